@@ -1,0 +1,8 @@
+"""The folders that ship with kdgit: beside the package in a checkout, inside it in a wheel."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+_ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
+HOOKS = _ROOT / "hooks"
+SCHEMA = _ROOT / "schema"
