@@ -1,0 +1,90 @@
+"""The accepted tree: what a device believes at its tip (step 5 of docs/architecture.md)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kdgit.trust import paths
+from kdgit.trust.history import Entry
+from kdgit.trust.ledger import Ledger, Record
+from kdgit.trust.roster import Roster
+from kdgit.trust.tokens import Pin
+
+
+class Held(NamedTuple):
+    """A path where main differs from the accepted tree."""
+
+    path: str
+    commit: str
+    reason: str
+    blob: str | None
+    """What main holds; None if it deletes the file."""
+
+
+class Overruled(NamedTuple):
+    """An authorised edit that lost to a concurrent one."""
+
+    path: str
+    commit: str
+    signer: str
+
+
+@dataclass(frozen=True)
+class Accepted:
+    pin: Pin
+    roster: Roster
+    files: dict[str, str]
+    """Path to blob."""
+    held: list[Held]
+    overruled: list[Overruled]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"pin": str(self.pin), "roster": self.roster.body}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Accepted":
+        held = [Held(*row) for row in data["held"]]
+        overruled = [Overruled(*row) for row in data["overruled"]]
+        return cls(Pin.parse(data["pin"]), Roster(data["roster"]), data["files"], held, overruled)
+
+
+def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accepted:
+    """Pick each path's winner, and compare the result with `main`, the tip's own tree."""
+    assert ledger.pin
+    winners = {path: max(writes) for path, writes in ledger.writes.items()}
+    entries = {path: winner.entry for path, winner in winners.items() if winner.entry}
+    # Of two names for one file the older stays, so that a newcomer cannot displace it.
+    twins = paths.collisions(sorted(entries, key=lambda path: (min(ledger.writes[path])[:2], path)))
+    for path in twins:
+        del entries[path]
+    held = []
+    for path in sorted(entries.keys() | main.keys()):
+        entry = main.get(path)
+        if entry == entries.get(path) or not paths.is_governed(path):
+            continue
+        if path in twins:
+            commit, reason = winners[path].commit, paths.twin_problem(twins[path])
+        else:
+            commit, reason = _blame(ledger.refusals.get(path, []), entry, ledger.pin.tip)
+        held.append(Held(path, commit, reason, entry.blob if entry else None))
+    overruled = [
+        Overruled(path, write.commit, write.detail)
+        for path, winner in sorted(winners.items())
+        for write in _losers(ledger, ledger.writes[path], winner)
+    ]
+    files = {path: entry.blob for path, entry in entries.items()}
+    return Accepted(ledger.pin, roster, files, held, overruled)
+
+
+def _blame(refusals: list[Record], entry: Entry | None, tip: str) -> tuple[str, str]:
+    newest = max((refusal for refusal in refusals if refusal.entry == entry), default=None)
+    return (newest.commit, newest.detail) if newest else (tip, "no signed commit wrote this")
+
+
+def _losers(ledger: Ledger, writes: list[Record], winner: Record) -> list[Record]:
+    """The writes that no other descends from and that say something else than the winner."""
+    newest = [winner]
+    for write in sorted(writes, reverse=True):
+        if not any(ledger.descends(later.commit, write.commit) for later in newest):
+            newest.append(write)
+    return [write for write in newest if write.entry and write.entry != winner.entry]

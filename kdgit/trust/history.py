@@ -1,0 +1,55 @@
+"""Unverified history, as verification is given it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+FILE_MODE = 0o100644
+REGULAR_MODES = (FILE_MODE, 0o100755)
+NO_BLOB = "0" * 40
+APPROVE_TRAILER = "Kdgit-Approve: "
+
+
+class Entry(NamedTuple):
+    mode: int
+    blob: str
+
+
+class Change(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    payload: bytes
+    """The commit without its signature: what was signed."""
+    signature: str | None
+    diffs: tuple[Mapping[str, Change], ...] = ()
+    """One for each parent; a root commit has one, from the empty tree."""
+
+    @property
+    def message(self) -> str:
+        return self.payload.partition(b"\n\n")[2].decode(errors="surrogateescape")
+
+    @property
+    def approvals(self) -> dict[str, str]:
+        """Path to blob, from `Kdgit-Approve: BLOB PATH` lines in the last paragraph."""
+        lines = self.message.rstrip("\n").rpartition("\n\n")[2].split("\n")
+        words = (line.split(" ", 2) for line in lines if line.startswith(APPROVE_TRAILER))
+        return {found[2]: found[1] for found in words if len(found) == 3}
+
+
+class Contents(Protocol):
+    """What verification may ask about files. Answers depend on the arguments alone."""
+
+    def read(self, blob: str) -> bytes: ...
+
+    def entry(self, commit: str, path: str) -> Entry | None: ...
+
+    def problem(self, path: str, entry: Entry | None) -> str | None:
+        """Why this is not a valid file for that path."""
+
+
+def approval(path: str, blob: str | None) -> str:
+    return f"{APPROVE_TRAILER}{blob or NO_BLOB} {path}"

@@ -1,0 +1,89 @@
+"""What each path of a team repo is, and which paths are safe to render."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from kdgit.trust.history import REGULAR_MODES, Entry
+
+TEAM_FILE = "kdgit.toml"
+ROSTER = "trust/roster/"
+NOTES = "notes/"
+MEMBER_FOLDERS = (NOTES, "handoffs/", "tickets/")
+CONFLICT_MARK = ".conflict-"
+MAX_NAME_BYTES = 255
+MAX_PATH_BYTES = 512
+
+_POLICY_FOLDERS = ("company/", "packages/", "projects/", "people/")
+_UNSAFE_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
+_ESCAPES = re.compile(r"(^|/)(\.\.?|\.git|)(/|$)", re.IGNORECASE)
+
+
+def is_note(path: str) -> bool:
+    return path.startswith(NOTES) and path.endswith(".md") and path.count("/") >= 2
+
+
+def note_id(path: str) -> str:
+    return path[len(NOTES) : -len(".md")]
+
+
+def note_path(id: str) -> str:
+    return f"{NOTES}{id}.md"
+
+
+def project_file(name: str) -> str:
+    return f"projects/{name}/project.toml"
+
+
+def is_project_file(path: str) -> bool:
+    return path.count("/") == 2 and path == project_file(path.split("/")[1])
+
+
+def is_policy(path: str) -> bool:
+    return path == TEAM_FILE or path.startswith(_POLICY_FOLDERS)
+
+
+def is_governed(path: str) -> bool:
+    """False for paths that kdgit ignores, such as a README or the host's CI files."""
+    if is_note(path) or is_policy(path) or path.startswith(ROSTER):
+        return True
+    if path.startswith(("handoffs/", "tickets/")) and path.count("/") >= 2:
+        return True
+    # Git cannot check these out, so an admin must see them and be able to revert them.
+    return bool(_ESCAPES.search(path))
+
+
+def problem(path: str) -> str | None:
+    """Why this path cannot be written safely on every teammate's disk."""
+    if _ESCAPES.search(path):
+        return "the path has an empty, `.`, `..` or `.git` part"
+    if _UNSAFE_CHARACTER.search(path):
+        return "the path has a backslash, a control character or bytes that are not UTF-8"
+    names = path.encode().split(b"/")
+    if len(path.encode()) > MAX_PATH_BYTES or max(map(len, names)) > MAX_NAME_BYTES:
+        return f"the path is over {MAX_PATH_BYTES} bytes, or a name in it over {MAX_NAME_BYTES}"
+    if is_note(path) and ".md/" in path.lower():
+        return "a folder's name ends in .md, as only a note's may"
+    return None
+
+
+def entry_problem(path: str, entry: Entry | None) -> str | None:
+    """Why nobody may put this there. Whatever is there may be deleted."""
+    if entry and entry.mode not in REGULAR_MODES:
+        return "it is a symbolic link or a submodule, not a file"
+    return problem(path) if entry else None
+
+
+def twin_problem(twin: str) -> str:
+    return f"its name differs from {twin} only in case or in how accents are encoded"
+
+
+def fold(path: str) -> str:
+    """Equal for paths that are one file on a disk that ignores case and accent encoding."""
+    return unicodedata.normalize("NFD", path).casefold()
+
+
+def collisions(paths: Iterable[str]) -> dict[str, str]:
+    """Each path that folds to the same as an earlier one, with that earlier one."""
+    first: dict[str, str] = {}
+    return {path: kept for path in paths if (kept := first.setdefault(fold(path), path)) != path}
