@@ -1,0 +1,101 @@
+"""Which team and project a folder belongs to, from git's files and without running git."""
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.snapshot import Snapshot
+
+COMPANY = "_company"
+
+
+def identify(folder: str, teams: "list[Snapshot]") -> "tuple[Snapshot, str] | tuple[None, None]":
+    """The nearest checkout with a project's remote, or folder registered on this device."""
+    for place in _upwards(folder):
+        git_folder = _git_folder(place)
+        remotes = _remotes(git_folder) if git_folder else []
+        # A worktree counts as its main checkout, wherever it lies.
+        places = [place, git_folder.removesuffix("/.git")] if git_folder else [place]
+        for table, keys in (("remotes", remotes), ("folders", places)):
+            for key in keys:
+                for team in teams:
+                    if key in team[table]:
+                        return team, team[table][key]
+        if git_folder and "/modules/" not in git_folder.partition("/.git")[2]:
+            break  # A repository of its own, unlike a submodule, is not part of what is around it.
+    return None, None
+
+
+def checkout_of(folder: str) -> str | None:
+    return next((place for place in _upwards(folder) if _git_folder(place)), None)
+
+
+def remotes_of(folder: str) -> list[str]:
+    """The normalised remotes of the checkout around `folder`."""
+    git_folder = next(filter(None, map(_git_folder, _upwards(folder))), None)
+    return _remotes(git_folder) if git_folder else []
+
+
+def is_path(remote: str) -> bool:
+    """By git's rule: no scheme, and no colon before the first slash."""
+    return ":" not in remote.partition("/")[0]
+
+
+def normalise(remote: str, base: str = ".") -> str:
+    """One spelling for the ssh, https and scp forms of an address: host/path."""
+    if remote.startswith("file://") or is_path(remote):
+        path = os.path.join(base, os.path.expanduser(remote.removeprefix("file://")))
+        return os.path.realpath(path).removesuffix(".git").rstrip("/")
+    if "://" in remote:
+        host, _, path = remote.partition("://")[2].partition("/")
+    else:
+        host, _, path = remote.partition(":")
+    host = host.rpartition("@")[2].lower().removeprefix("ssh.")
+    host = host[: host.find("]") + 1] or host.partition(":")[0]
+    path = path.lower().strip("/").removesuffix(".git")
+    if host == "dev.azure.com":
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    return f"{host}/{path}"
+
+
+def _upwards(folder: str) -> list[str]:
+    places = [os.path.realpath(folder)]
+    while places[-1] != "/":
+        places.append(os.path.dirname(places[-1]))
+    return places
+
+
+def _git_folder(place: str) -> str | None:
+    """Where the configuration of a checkout rooted at `place` lies."""
+    folder = os.path.join(place, ".git")
+    if os.path.isfile(folder):
+        folder = os.path.join(place, _read(folder).removeprefix("gitdir:").strip())
+        folder = os.path.realpath(os.path.join(folder, _read(f"{folder}/commondir").strip()))
+    return folder if os.path.exists(f"{folder}/config") else None
+
+
+def _remotes(git_folder: str, follow: bool = True) -> list[str]:
+    """Normalised, origin first. A clone of a checkout on this machine inherits its remotes."""
+    urls = []
+    section = ""
+    for line in _read(f"{git_folder}/config").splitlines():
+        line = line.strip()
+        key, _, value = (part.strip() for part in line.partition("="))
+        if line.startswith("["):
+            section = line.lower()
+        elif section.startswith("[remote ") and key.lower() in ("url", "pushurl") and value:
+            url = value.split('"')[1] if value[0] == '"' else value.partition(" #")[0].strip()
+            urls.append((not section.startswith('[remote "origin"'), url))
+    remotes = [normalise(url, os.path.dirname(git_folder)) for _, url in sorted(urls)]
+    for remote in remotes[:] if follow else []:
+        if remote.startswith("/") and (source := _git_folder(remote)):
+            remotes += _remotes(source, follow=False)
+    return list(dict.fromkeys(remotes))
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="surrogateescape")
+    except OSError:
+        return ""
