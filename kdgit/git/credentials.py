@@ -1,0 +1,52 @@
+"""The part of the user's git configuration that reaches and signs in to a remote."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kdgit.git import process
+
+_CONNECTION_KEYS = (
+    r"^(credential\.|http\.|url\.|ssh\.variant$|safe\.directory$"
+    r"|core\.(sshcommand|askpass|gitproxy)$)"
+)
+
+
+@contextmanager
+def environment(store: Path, url: str) -> Iterator[dict[str, str]]:
+    """An environment for git whose only configuration is the user's way to connect."""
+    # A file, because git passes no other configuration on to a remote on this machine.
+    with tempfile.NamedTemporaryFile(dir=store, prefix=".connection-") as config:
+        for key, value in _user_settings(store, url):
+            config.write(_config_lines(key, value).encode(errors="surrogateescape"))
+        config.flush()
+        yield process.environment() | {"GIT_CONFIG_GLOBAL": config.name}
+
+
+def user_config(folder: Path, *args: str, url: str = "") -> list[str]:
+    """Read the configuration as the user's own git would. A broken file gives nothing."""
+    env = {k: v for k, v in process.environment().items() if not k.startswith("GIT_CONFIG_")}
+    env |= {k: v for k, v in os.environ.items() if k.startswith("GIT_CONFIG_")}
+    # Naming the remote lets `includeIf "hasconfig:remote.*.url:..."` choose credentials.
+    command = ("--git-dir=.", "-c", f"remote.origin.url={url}", "config", "-z", *args)
+    return process.fields(process.attempt(folder, *command, env=env).stdout)
+
+
+def _user_settings(store: Path, url: str) -> Iterator[tuple[str, str]]:
+    for record in user_config(store, "--get-regexp", _CONNECTION_KEYS, url=url):
+        key, has_value, value = record.partition("\n")
+        yield key, value if has_value else "true"
+
+
+def _config_lines(key: str, value: str) -> str:
+    section, _, rest = key.partition(".")
+    subsection, _, name = rest.rpartition(".")
+    header = f"{section} {_quote(subsection)}" if subsection else section
+    return f"[{header}]\n{name} = {_quote(value)}\n"
+
+
+def _quote(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", "\\n") + '"'

@@ -1,0 +1,96 @@
+"""Running the git program, shielded from the user's configuration and environment."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from kdgit.errors import KdgitError
+
+Result = subprocess.CompletedProcess[bytes]
+
+_CREDENTIAL_VARIABLES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_")
+_OWN_VARIABLES = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "LC_ALL": "C",
+}
+
+
+def environment() -> dict[str, str]:
+    """The user's environment, with only those of git's variables that concern credentials."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_CREDENTIAL_VARIABLES)
+    }
+    return inherited | _OWN_VARIABLES
+
+
+def attempt(
+    folder: Path,
+    *args: str,
+    stdin: bytes | None = None,
+    env: Mapping[str, str] | None = None,
+    patience: float | None = None,
+) -> Result:
+    """Run git. Raises TimeoutExpired once it has shown no progress for `patience` seconds."""
+    try:
+        # In a session of its own git has no terminal to prompt on, and ends with its children.
+        child = subprocess.Popen(
+            ["git", "-C", str(folder), *args],
+            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment() if env is None else env,
+            start_new_session=True,
+        )
+    except FileNotFoundError as error:
+        raise KdgitError("git is not on the PATH.", "Install git 2.34 or later.") from error
+    with child:
+        try:
+            stdout, stderr = _wait(child, stdin, patience)
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            raise
+    return Result(args, child.returncode, stdout, stderr)
+
+
+def git(
+    folder: Path, *args: str, stdin: bytes | None = None, env: Mapping[str, str] | None = None
+) -> bytes:
+    """The output of a local git command that is expected to work."""
+    done = attempt(folder, *args, stdin=stdin, env=env)
+    if done.returncode:
+        raise KdgitError(f"git failed in {folder}: {text(done.stderr).strip()}")
+    return done.stdout
+
+
+def text(output: bytes) -> str:
+    return output.decode(errors="surrogateescape")
+
+
+def fields(output: bytes) -> list[str]:
+    """The records of a command run with -z."""
+    return text(output).split("\0")[:-1]
+
+
+def _wait(
+    child: "subprocess.Popen[bytes]", stdin: bytes | None, patience: float | None
+) -> tuple[bytes, bytes]:
+    heard = 0
+    while True:
+        try:
+            return child.communicate(stdin, patience)
+        except subprocess.TimeoutExpired as waiting:
+            if len(waiting.stderr or b"") == heard:
+                raise
+            heard = len(waiting.stderr or b"")

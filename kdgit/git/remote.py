@@ -1,0 +1,114 @@
+"""Fetching and pushing the team's main branch, and telling apart the ways that fails."""
+
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from kdgit.errors import KdgitError, RemoteAway, RemoteRefused
+from kdgit.git import credentials, process
+from kdgit.runtime.project import is_path
+
+MAIN = "refs/heads/main"
+DEFAULT_PATIENCE = 20
+
+_LOST_RACE = re.compile(
+    r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|failed to lock"
+    r"|reference already exists",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(
+    r"denied|authentication failed|could not read (username|password)|error: 40[134]"
+    r"|host key verification failed|repository (\S+ )?not found|not allowed|unauthori[sz]ed"
+    r"|dubious ownership|certificate|read.only",
+    re.IGNORECASE,
+)
+_NOISE = re.compile(
+    r"(remote: )?(\w+ objects|Total \d|Delta compression|Resolving deltas|hint:|To |Done$|$)"
+    r"|error: failed to push|Please make sure you have|and the repository exists"
+)
+
+
+@dataclass(frozen=True)
+class Remote:
+    store: Path
+    url: str
+    patience: float = DEFAULT_PATIENCE
+
+    def branches(self) -> list[str]:
+        done = self._run("ls-remote", "--heads", "--", self.url)
+        if done.returncode:
+            raise self._failure(done)
+        return [line.split("\t")[1] for line in process.text(done.stdout).splitlines()]
+
+    def fetch(self) -> str | None:
+        """The remote's tip, now in the store; None if it has no main."""
+        options = ("--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules")
+        done = self._run("fetch", *options, "--", self.url, MAIN)
+        if b"couldn't find remote ref" in done.stderr:
+            return None
+        if done.returncode:
+            raise self._failure(done)
+        return (self.store / "FETCH_HEAD").read_bytes()[:40].decode()
+
+    def push(self, commit: str, *, dry_run: bool = False) -> bool:
+        """False if somebody else pushed first. Never forces."""
+        options = ["--porcelain", "--progress", *(["--dry-run"] if dry_run else [])]
+        done = self._run("push", *options, "--", self.url, f"{commit}:{MAIN}")
+        if not done.returncode:
+            return True
+        if _LOST_RACE.search(process.text(done.stdout + done.stderr)):
+            return False
+        if b"[remote rejected]" in done.stdout:
+            raise RemoteRefused(
+                f"{public(self.url)} refused the push:\n{_explanation(done)}",
+                "Members need the right to push straight to main. Ask whoever runs the host.",
+            )
+        raise self._failure(done)
+
+    def default_to_main(self) -> None:
+        """Let a plain `git clone` of a new bare repo on this machine check out main."""
+        if is_path(self.url):
+            process.attempt(Path(self.url), "--git-dir=.", "symbolic-ref", "HEAD", MAIN)
+
+    def _run(self, *args: str) -> process.Result:
+        with credentials.environment(self.store, self.url) as env:
+            try:
+                return process.attempt(
+                    self.store, "--git-dir=.", *args, env=env, patience=self.patience
+                )
+            except subprocess.TimeoutExpired as error:
+                raise RemoteAway(
+                    f"{public(self.url)} gave no answer for {self.patience:g} seconds.",
+                    "Try again later. For a slow host, raise `sync.timeout` with `kdgit config`.",
+                ) from error
+
+    def _failure(self, done: process.Result) -> KdgitError:
+        url, explanation = public(self.url), _explanation(done)
+        check = f"`git ls-remote {shlex.quote(url)}`"
+        if _DENIED.search(explanation.replace(self.url, "")):
+            return RemoteRefused(
+                f"git could not get access to {url}:\n{explanation}",
+                f"kdgit uses your own git credentials and never prompts. Make {check} work "
+                "without a question, and check that you may push there.",
+            )
+        return RemoteAway(
+            f"Cannot reach {url}:\n{explanation}", f"Check the network and the address: {check}."
+        )
+
+
+def locate(remote: str) -> str:
+    """The remote as it was typed, in a form that works from any folder."""
+    return str(Path(remote).expanduser().resolve()) if is_path(remote) else remote
+
+
+def public(text: str) -> str:
+    """Without the name and password that a web address may carry."""
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
+
+
+def _explanation(done: process.Result) -> str:
+    lines = [line.strip() for line in process.text(done.stderr + done.stdout).splitlines()]
+    said = [line.rpartition("\t")[2] for line in lines if not _NOISE.match(line)]
+    return public("\n".join(f"  {line}" for line in said[-12:]))

@@ -1,0 +1,128 @@
+"""Where kdgit keeps things on this machine, and which team a command is about."""
+
+import os
+import re
+import tomllib
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kdgit import files, progress, toml
+from kdgit.errors import KdgitError
+from kdgit.runtime import project, snapshot
+
+
+def home() -> Path:
+    if chosen := os.environ.get("KDGIT_HOME"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "kdgit").absolute()
+
+
+@dataclass
+class Team:
+    """One team's folder. `state/` holds originals; `cache/` and `memory/` can be rebuilt."""
+
+    path: Path
+
+    def __post_init__(self) -> None:
+        self.name = self.path.name
+        self.state = self.path / "state"
+        self.cache = self.path / "cache"
+        self.memory = self.path / "memory"
+        self.settings_file = self.state / "settings.toml"
+        self.key_file = self.state / "device.key"
+        self.public_key_file = self.state / "device.key.pub"
+        self.store = self.state / "repo.git"
+        self.last_sync = self.state / "last-sync"
+        self.rescued = self.state / "rescued"
+        self.allowed_signers = self.cache / "allowed_signers"
+
+    @classmethod
+    def named(cls, company: str) -> "Team":
+        name = re.sub(r"[^\w.-]+", "-", company).strip(".-")[:64]
+        if not name:
+            raise KdgitError(f"{company!r} cannot name a team.", "Use letters or digits.")
+        return cls(home() / "teams" / name)
+
+    @property
+    def joined(self) -> bool:
+        return self.settings_file.exists()
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.settings_file.read_text("utf-8-sig"))
+        except ValueError as error:
+            raise KdgitError(
+                f"{self.settings_file} is not valid TOML: {error}", "Correct it in an editor."
+            ) from error
+
+    @property
+    def remote(self) -> str:
+        return str(self.settings["remote"])
+
+    @property
+    def user(self) -> str | None:
+        """None on a read-only device."""
+        return self.settings.get("user")
+
+    def public_key(self) -> str | None:
+        """Read from its own file, which spares a quiet sync loading cryptography."""
+        if not self.key_file.exists() or not self.public_key_file.exists():
+            return None
+        return self.public_key_file.read_text().strip()
+
+    def change_settings(self, changes: toml.Changes) -> None:
+        text = self.settings_file.read_text("utf-8-sig") if self.joined else "format = 1\n"
+        files.write_atomic(self.settings_file, toml.edit(text, changes).encode())
+        self.__dict__.pop("settings", None)
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.state.mkdir(mode=0o700, exist_ok=True)
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Whoever changes `state/` or the caches holds this."""
+        waiting = f"Waiting for another kdgit that is working on {self.name}..."
+        return files.locked(self.state / "lock", lambda: progress.tell(waiting))
+
+    def project_here(self) -> str | None:
+        current = snapshot.load(str(self.path))
+        return project.identify(os.getcwd(), [current])[1] if current else None
+
+
+def joined_teams() -> list[Team]:
+    return [team for path in sorted(home().glob("teams/*")) if (team := Team(path)).joined]
+
+
+def select_teams(name: str | None) -> list[Team]:
+    """The named team, or all of them."""
+    teams = joined_teams()
+    if not teams:
+        raise KdgitError(
+            "This machine has not joined a team.",
+            "Run the command from your invite, or start a team with `kdgit init`.",
+        )
+    if name is None:
+        return teams
+    if not (team := Team.named(name)).joined:
+        raise KdgitError(f"This machine has no team called {name}.", _choices(teams))
+    return [team]
+
+
+def select_team(name: str | None) -> Team:
+    """The named team, else the only one, else the one that this folder belongs to."""
+    teams = select_teams(name)
+    if len(teams) == 1:
+        return teams[0]
+    remotes = project.remotes_of(os.getcwd())
+    for team in teams:
+        if team.project_here() or project.normalise(team.remote) in remotes:
+            return team
+    raise KdgitError("This folder belongs to none of this machine's teams.", _choices(teams))
+
+
+def _choices(teams: list[Team]) -> str:
+    return "Choose one with " + " or ".join(f"--team {team.name}" for team in teams) + "."

@@ -1,0 +1,25 @@
+"""Some things are for a person to do, not their agent. A guard rail, not a sandbox."""
+
+import os
+
+from kdgit.errors import KdgitError
+
+_AGENT_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+)
+
+
+def agent_marker() -> str | None:
+    return next((name for name in _AGENT_VARIABLES if os.environ.get(name)), None)
+
+
+def require_person(action: str) -> None:
+    if marker := agent_marker():
+        raise KdgitError(
+            f"{action} is for a person to do, and this is an agent's session ({marker} is set).",
+            "Run the command yourself, in a terminal outside the agent.",
+        )

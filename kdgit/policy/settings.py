@@ -1,0 +1,112 @@
+"""Every setting of `kdgit config`. A device's own value beats the company's."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from kdgit.errors import KdgitError
+from kdgit.git import remote
+from kdgit.runtime import recall
+
+DEVICE, COMPANY = "device", "company"
+
+
+class Setting(NamedTuple):
+    default: Any
+    parse: Callable[[str], Any]
+    scopes: tuple[str, ...]
+    help: str
+
+
+def _between(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            if low <= (value := kind(text)) <= high:
+                return value
+        raise ValueError(f"a {'whole ' if kind is int else ''}number from {low} to {high}")
+
+    return parse
+
+
+def _one_of(choices: Mapping[str, object]) -> Callable[[str], object]:
+    def parse(text: str) -> object:
+        if text.lower() not in choices:
+            raise ValueError(" or ".join(choices))
+        return choices[text.lower()]
+
+    return parse
+
+
+def _remote(text: str) -> str:
+    if not text.strip():
+        raise ValueError("a path or a git URL")
+    return remote.locate(text)
+
+
+SETTINGS = {
+    "daemon": Setting(
+        True,
+        _one_of({"true": True, "false": False}),
+        (DEVICE,),
+        "Whether a background sync may run here. Only recorded: this version has none.",
+    ),
+    "install.source": Setting(
+        "", str, (COMPANY,), "The git URL or path that invites say to install kdgit from."
+    ),
+    "invite.days": Setting(7, _between(int, 1, 90), (COMPANY,), "How long an invite is valid."),
+    "live.profile": Setting(
+        "hosted",
+        _one_of({"hosted": "hosted", "fast": "fast"}),
+        (DEVICE, COMPANY),
+        "How often a background sync may push. Only recorded: this version has none.",
+    ),
+    "recall.limit": Setting(
+        recall.MOST_NOTES,
+        _between(int, 0, recall.MOST_NOTES),
+        (DEVICE, COMPANY),
+        "The most notes that one prompt brings; 0 turns recall off.",
+    ),
+    "recall.threshold": Setting(
+        recall.THRESHOLD,
+        _between(float, 0, 100),
+        (DEVICE, COMPANY),
+        "The score that a note needs; higher is quieter. `kdgit recall` shows scores.",
+    ),
+    "remote": Setting("", _remote, (DEVICE,), "The address of the team repo."),
+    "sync.timeout": Setting(
+        remote.DEFAULT_PATIENCE,
+        _between(int, 1, 3600),
+        (DEVICE,),
+        "Seconds of silence after which the remote counts as away.",
+    ),
+}
+
+
+def lookup(key: str) -> Setting:
+    if key not in SETTINGS:
+        raise KdgitError(f"There is no setting {key}.", f"Settings: {', '.join(SETTINGS)}.")
+    return SETTINGS[key]
+
+
+def parse(key: str, text: str, scope: str) -> Any:
+    setting = lookup(key)
+    if scope not in setting.scopes:
+        cure = "Leave out --company." if scope == COMPANY else "An admin sets it with --company."
+        raise KdgitError(f"{key} is not a {scope} setting.", cure)
+    try:
+        return setting.parse(text)
+    except ValueError as error:
+        raise KdgitError(f"{text!r} is not a value for {key}.", f"Give {error}.") from error
+
+
+def resolve(key: str, device: Mapping[str, Any], company: Mapping[str, Any]) -> tuple[Any, str]:
+    """The value in force, and where it comes from. A value that makes no sense is passed over."""
+    setting = lookup(key)
+    for scope, table in ((DEVICE, device), (COMPANY, company)):
+        value: Any = table
+        with suppress(KeyError, TypeError, ValueError):
+            for name in key.split("."):
+                value = value[name]
+            if scope in setting.scopes:
+                return setting.parse(str(value)), scope
+    return setting.default, "default"

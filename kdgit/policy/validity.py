@@ -1,0 +1,88 @@
+"""Whether a file is valid for its path. That depends on its bytes and the format, nothing else."""
+
+import json
+import tomllib
+from functools import cache
+from typing import Any
+
+from kdgit import resources
+from kdgit.trust import paths
+
+FORMAT = 1
+MAX_FILE_BYTES = 1024 * 1024
+_DEEPEST = 32
+
+
+def size_problem(size: int) -> str | None:
+    if size > MAX_FILE_BYTES:
+        return f"it has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}; split it up"
+    return None
+
+
+def problem(path: str, data: bytes | None) -> str | None:
+    """Why this is not valid, with the cure where there is one. None for `data` is a deletion."""
+    if data is None:
+        return f"a team repo needs its {path}" if path == paths.TEAM_FILE else None
+    if too_big := size_problem(len(data)):
+        return too_big
+    schema = _schema_name(path)
+    if not schema and not paths.is_note(path):
+        return None
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        return f"line {line} is not UTF-8; save the file as UTF-8"
+    if "\0" in text:
+        return "it holds NUL bytes, so it is binary or UTF-16; save it as UTF-8 text"
+    return _document_problem(path, text, schema) if schema else None
+
+
+def read_toml(data: bytes) -> dict[str, Any]:
+    return tomllib.loads(data.decode("utf-8-sig"))
+
+
+def mismatch(schema: str, document: object, definition: str | None = None) -> str | None:
+    from jsonschema.exceptions import best_match
+
+    validator = _validator(schema)
+    if definition:
+        validator = validator.evolve(schema=validator.schema["$defs"][definition])
+    error = best_match(validator.iter_errors(document))
+    if error is None:
+        return None
+    place = ".".join(map(str, error.absolute_path))
+    return (f"{place}: " if place else "") + str(error.message)[:200]
+
+
+def _schema_name(path: str) -> str | None:
+    if path.startswith(paths.ROSTER):
+        return "roster"
+    return "team" if path == paths.TEAM_FILE else "project" if paths.is_project_file(path) else None
+
+
+def _document_problem(path: str, text: str, schema: str) -> str | None:
+    language = "TOML" if path.endswith(".toml") else "JSON"
+    too_deep = f"it is nested more than {_DEEPEST} levels deep"
+    try:
+        document = tomllib.loads(text) if language == "TOML" else json.loads(text)
+    except ValueError as error:
+        return f"it is not valid {language}: {error}"
+    except RecursionError:
+        return too_deep
+    # A fixed limit, because where Python runs out of stack differs between its versions.
+    return too_deep if _deeper(document, _DEEPEST) else mismatch(schema, document)
+
+
+def _deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper(item, levels - 1) for item in items)
+
+
+@cache
+def _validator(name: str) -> Any:
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(json.loads((resources.SCHEMA / f"{name}.schema.json").read_bytes()))
