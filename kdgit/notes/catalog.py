@@ -1,0 +1,102 @@
+"""Writing and listing the catalog, which holds the fields of every rendered note."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kdgit import progress
+from kdgit.notes import postings, supersession
+from kdgit.runtime import catalog
+from kdgit.runtime.pack import SEVERITIES
+
+if TYPE_CHECKING:
+    from kdgit.notes.note import Note
+    from kdgit.runtime.snapshot import Snapshot
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA secure_delete = ON;
+PRAGMA cache_size = -65536;
+CREATE TABLE IF NOT EXISTS notes (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, blob TEXT, project TEXT, title TEXT,
+    description TEXT, component TEXT, kind TEXT, severity INTEGER, standing INTEGER,
+    paths TEXT, triggers TEXT, supersedes TEXT, replaced_by TEXT, superseded_by TEXT,
+    keywords TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS by_project ON notes (project, superseded_by, standing);
+"""
+_LISTS = ("paths", "triggers", "supersedes")
+_PUBLIC = ("id", "title", "description", "project", "component", "kind", "severity", *_LISTS)
+
+
+def update(file: Path, wanted: Mapping[str, str], read: Callable[[str], bytes]) -> None:
+    """Make the catalog in `file`, which nobody reads yet, hold these ids with these blobs."""
+    with closing(sqlite3.connect(file)) as database, database:
+        database.executescript(_SCHEMA + postings.SCHEMA)
+        index = postings.Postings(database)
+        present = dict(database.execute("SELECT id, blob FROM notes").fetchall())
+        for id in [id for id, blob in present.items() if wanted.get(id) != blob]:
+            index.remove(_number(id))
+            database.execute("DELETE FROM notes WHERE id = ?", (id,))
+        if new := [id for id, blob in wanted.items() if present.get(id) != blob]:
+            from kdgit.notes.note import parse
+
+            for id in progress.track(new, "Reading notes"):
+                _insert(database, parse(id, read(wanted[id])), wanted[id])
+        # A superseded note has no postings, so recall cannot find it.
+        for id in _mark_superseded(database, wanted.keys()):
+            index.remove(_number(id))
+        unposted = database.execute(
+            "SELECT number FROM notes "
+            "WHERE superseded_by IS NULL AND number NOT IN (SELECT note FROM posted)"
+        ).fetchall()
+        index.add(number for (number,) in progress.track(unposted, "Preparing recall"))
+        index.finish()
+
+
+def listing(team: "Snapshot", where: str = "1", *values: object) -> list[dict[str, Any]]:
+    """The public fields of the notes that meet an SQL condition."""
+    names = (*_PUBLIC, "superseded_by")
+    notes = [dict(zip(names, row, strict=True)) for row in select(team, names, where, *values)]
+    for note in notes:
+        note.update({name: json.loads(note[name]) for name in _LISTS})
+        note["severity"] = SEVERITIES[note["severity"]]
+    return notes
+
+
+def select(team: "Snapshot", columns: Collection[str], where: str, *values: object) -> list[Any]:
+    with closing(catalog.connect(team)) as database:
+        query = f"SELECT {', '.join(columns)} FROM notes WHERE {where} ORDER BY id"
+        return database.execute(query, values).fetchall()
+
+
+def _insert(database: sqlite3.Connection, note: "Note", blob: str) -> None:
+    row = vars(note) | {name: json.dumps(getattr(note, name)) for name in _LISTS}
+    row |= {"number": _number(note.id), "blob": blob, "standing": note.is_standing_rule}
+    row["keywords"] = " ".join(note.keywords)
+    marks = ", ".join(f":{name}" for name in row)
+    database.execute(f"INSERT INTO notes ({', '.join(row)}) VALUES ({marks})", row)
+
+
+def _mark_superseded(database: sqlite3.Connection, ids: Collection[str]) -> list[str]:
+    rows = database.execute(
+        "SELECT id, supersedes, replaced_by FROM notes "
+        "WHERE supersedes != '[]' OR replaced_by IS NOT NULL"
+    )
+    claims = [(id, json.loads(names), replaced_by) for id, names, replaced_by in sorted(rows)]
+    successors = supersession.successors(claims, ids)
+    database.execute("UPDATE notes SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
+    database.executemany(
+        "UPDATE notes SET superseded_by = ? WHERE id = ?",
+        [(new, id) for id, new in successors.items()],
+    )
+    return list(successors)
+
+
+def _number(id: str) -> int:
+    """From the id alone, so that ties in recall fall the same way on every machine."""
+    return int.from_bytes(hashlib.sha256(id.encode()).digest()[:8], signed=True)
