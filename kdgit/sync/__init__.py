@@ -1,0 +1,1 @@
+"""Moving a team between its remote, the accepted tree and the rendered files."""

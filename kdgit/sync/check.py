@@ -1,0 +1,133 @@
+"""Checking a checkout of the team repo before its changes are pushed."""
+
+import stat
+from collections.abc import Callable, Collection, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from kdgit import progress
+from kdgit.errors import KdgitError
+from kdgit.git import checkout
+from kdgit.git.store import blob_id
+from kdgit.home import joined_teams
+from kdgit.notes import note, secrets, supersession
+from kdgit.policy import person, validity
+from kdgit.runtime import project
+from kdgit.sync.device import Device
+from kdgit.trust import paths, rights
+from kdgit.trust.history import FILE_MODE, Entry
+
+ERROR, WARNING = "error", "warning"
+
+
+class Finding(NamedTuple):
+    level: str
+    path: str
+    problem: str
+
+
+def check(folder: Path, *, staged: bool, allow_secret: bool) -> list[Finding]:
+    root = Path(project.checkout_of(str(folder)) or folder)
+    if (folder / paths.TEAM_FILE).exists():
+        root = folder
+    elif not staged and not (root / paths.TEAM_FILE).exists():
+        raise KdgitError(
+            f"{root} is not a team repo: it has no {paths.TEAM_FILE}.",
+            "Run this in a checkout made with `kdgit clone DIR`.",
+        )
+    names = _list(root)
+    if staged:
+        entries = checkout.staged(root)
+        checker = _Checker(
+            root, names, lambda _, blob: checkout.read_blob(root, blob), allow_secret
+        )
+    else:
+        entries = {name: Entry(_mode(root / name), "") for name in names}
+        checker = _Checker(root, names, lambda name, _: (root / name).read_bytes(), allow_secret)
+    findings = [
+        finding
+        for path, entry in progress.track(entries.items(), "Checking files")
+        for finding in checker.file(path, entry)
+    ]
+    return findings + (list(checker.authority(entries)) if staged else [])
+
+
+def _list(root: Path) -> list[str]:
+    if (root / ".git").exists():
+        names = checkout.list_files(root, untracked=True)
+    else:
+        names = [path.relative_to(root).as_posix() for path in root.rglob("*") if not path.is_dir()]
+    return sorted(
+        name for name in set(names) if (root / name).is_symlink() or (root / name).exists()
+    )
+
+
+def _mode(path: Path) -> int:
+    mode = path.lstat().st_mode
+    return FILE_MODE if stat.S_ISREG(mode) else stat.S_IFMT(mode)
+
+
+class _Checker:
+    def __init__(
+        self,
+        root: Path,
+        names: Collection[str],
+        read: Callable[[str, str], bytes],
+        allow_secret: bool,
+    ) -> None:
+        self._read = read
+        self._allow_secret = allow_secret
+        self._ids = {paths.note_id(name) for name in names if paths.is_note(name)}
+        remotes = project.remotes_of(str(root))
+        teams = (team for team in joined_teams() if project.normalise(team.remote) in remotes)
+        self._device = next(map(Device, teams), None)
+        self._accepted = self._device.accepted.files if self._device else {}
+        self._twins = paths.collisions(sorted(names, key=lambda name: name not in self._accepted))
+
+    def file(self, path: str, entry: Entry | None) -> Iterator[Finding]:
+        if not paths.is_governed(path):
+            if entry and path.startswith(paths.NOTES) and path.endswith((".md", ".mdc", ".MD")):
+                yield Finding(WARNING, path, "it is ignored: notes are notes/<project>/<name>.md")
+            return
+        problem = paths.entry_problem(path, entry)
+        data = self._read(path, entry.blob) if entry and not problem else None
+        if entry and path in self._twins:
+            problem = paths.twin_problem(self._twins[path])
+        if problem := problem or validity.problem(path, data):
+            yield Finding(ERROR, path, problem)
+        elif data is not None:
+            yield from self._secret(path, data)
+            if paths.is_note(path):
+                yield from self._frontmatter(path, data)
+
+    def authority(self, entries: Mapping[str, Entry | None]) -> Iterator[Finding]:
+        """Whether this committer's changes will count."""
+        device = self._device
+        key = device.team.public_key() if device else None
+        for path in filter(paths.is_governed, entries):
+            if path.startswith(paths.ROSTER):
+                yield Finding(ERROR, path, "only kdgit's own commands can change the roster")
+            elif paths.is_policy(path) and person.agent_marker():
+                yield Finding(ERROR, path, "policy is for a person to commit, outside the agent")
+            elif device and (problem := rights.problem(device.accepted.roster, key or "", path)):
+                yield Finding(WARNING, path, f"it will be held for an admin: {problem}")
+
+    def _secret(self, path: str, data: bytes) -> Iterator[Finding]:
+        if self._allow_secret or path.startswith(paths.ROSTER):
+            return
+        if secret := secrets.find(data.decode(errors="replace")):
+            if self._accepted.get(path) == blob_id(data):
+                yield Finding(WARNING, path, f"{secret}, and it is published; replace that secret")
+            else:
+                cure = "remove it, or if it is no secret a person sets KDGIT_ALLOW_SECRET=1"
+                yield Finding(ERROR, path, f"{secret}; {cure}")
+
+    def _frontmatter(self, path: str, data: bytes) -> Iterator[Finding]:
+        fields, _ = note.read_fields(data)
+        if isinstance(fields.get("severity"), str):
+            fields["severity"] = fields["severity"].lower()
+        if problem := validity.mismatch("note", fields):
+            yield Finding(WARNING, path, f"{problem}; that field is ignored")
+        for name in note.items(fields.get("supersedes")):
+            if not supersession.meant(paths.note_id(path), name, self._ids):
+                yield Finding(WARNING, path, f"it supersedes {name}, which is no note")

@@ -1,0 +1,88 @@
+"""A sync, and the one way that kdgit's own writes take."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from kdgit import progress, toml
+from kdgit.errors import KdgitError, RemoteAway
+from kdgit.home import Team
+from kdgit.notes.search import Index
+from kdgit.sync import render
+from kdgit.sync.device import Device
+
+if TYPE_CHECKING:
+    from kdgit.runtime.snapshot import Snapshot
+
+
+@contextmanager
+def working_on(team: Team) -> Iterator[Device]:
+    """Hold the team's lock. Afterwards, even after a refusal, the caches show what was done."""
+    with team.lock():
+        device = Device(team)
+        try:
+            yield device
+        except KdgitError:
+            with suppress(KdgitError):
+                refresh(device)
+            raise
+        refresh(device)
+
+
+def refresh(device: Device) -> None:
+    """The index comes last: it is slow to build, and hooks do not need it."""
+    Index(render.render(device)).update()
+
+
+def rendered(team: Team) -> "Snapshot":
+    """The snapshot, rebuilt without the network if the cache was deleted or damaged."""
+    if current := render.intact(team):
+        return current
+    with team.lock():
+        return render.render(Device(team))
+
+
+def searchable(team: Team) -> Index:
+    index = Index(rendered(team))
+    if not index.is_current():
+        with team.lock():
+            index = Index(render.render(Device(team)))
+            index.update()
+    return index
+
+
+def exchange(device: Device) -> None:
+    """Fetch, verify, and publish the outbox."""
+    device.fetch()
+    if device.outbox.writes:
+        from kdgit.sync import publish
+
+        publish.publish_outbox(device)
+
+
+def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) -> bool:
+    """Queue checked changes, make them usable here, and publish. False if they stay queued."""
+    device.outbox.add(message, changes, device.accepted.files)
+    render.render(device)
+    try:
+        exchange(device)
+    except RemoteAway as away:
+        progress.warn(f"{away.cause}\nThe change is queued and in use here; a sync publishes it.")
+        return False
+    except KdgitError as error:
+        kept = "The change is queued and in use here; `kdgit sync --discard` sets it aside."
+        raise type(error)(error.cause, f"{error.cure}\n{kept}") from error
+    return True
+
+
+def edit_policy(device: Device, message: str, path: str, changes: toml.Changes) -> bool:
+    """Change keys of a TOML file, starting from its accepted text."""
+    return submit(device, message, {path: toml.edit(device.view().text(path), changes).encode()})
+
+
+def discard_outbox(device: Device) -> list[str]:
+    """Empty the outbox into the rescued folder."""
+    edits = device.outbox.edits.items()
+    copies = [str(device.rescue(path, e.data)) for path, e in edits if e.data is not None]
+    device.outbox.replace([])
+    return copies

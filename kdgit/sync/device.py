@@ -1,0 +1,147 @@
+"""This machine's part in one team: its key, its remote, and the files as it sees them."""
+
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from kdgit import files
+from kdgit.errors import KdgitError, Rewound
+from kdgit.git.remote import Remote
+from kdgit.git.store import blob_id
+from kdgit.home import Team
+from kdgit.policy import projects, settings, validity
+from kdgit.sync.outbox import Outbox
+from kdgit.sync.position import Position
+from kdgit.trust import paths
+from kdgit.trust.accepted import Accepted
+from kdgit.trust.roster import ADMIN, Person
+
+if TYPE_CHECKING:
+    from kdgit.trust.sshsig import Key
+
+
+class Device:
+    """What it reads from disk it remembers, so make it after taking the team's lock."""
+
+    def __init__(self, team: Team, url: str | None = None) -> None:
+        """`url` is for a team that is being joined, and has no settings yet."""
+        self.team = team
+        self.position = Position(team)
+        self.store = self.position.store
+        self.outbox = Outbox.load(team)
+        patience = settings.resolve("sync.timeout", {} if url else team.settings, {})[0]
+        self.remote = Remote(team.store, url or team.remote, patience)
+
+    @property
+    def accepted(self) -> Accepted:
+        return self.position.accepted
+
+    @cached_property
+    def key(self) -> "Key":
+        from kdgit.trust.sshsig import Key
+
+        if self.team.joined and self.team.user is None:
+            raise KdgitError(
+                f"This device joined {self.team.name} read-only.",
+                "To write, ask an admin for an invite and run the command in it.",
+            )
+        try:
+            return Key.from_openssh(self.team.key_file.read_bytes())
+        except (FileNotFoundError, ValueError) as error:
+            raise KdgitError(
+                f"This device's key, {self.team.key_file}, is missing or damaged.",
+                "Ask an admin for a new invite and run the command in it.",
+            ) from error
+
+    @property
+    def person(self) -> Person | None:
+        """Who this device belongs to; None if it is read-only or revoked."""
+        return self.accepted.roster.owners.get(self.team.public_key() or "")
+
+    def require_enrolled(self) -> Person:
+        person = self.accepted.roster.owners.get(self.key.public)
+        if person is None:
+            raise KdgitError(
+                f"This device is no longer enrolled in {self.team.name}.",
+                "Ask an admin for a new invite and run the command in it.",
+            )
+        return person
+
+    def require_admin(self, action: str) -> Person:
+        person = self.require_enrolled()
+        if person.role != ADMIN:
+            people = self.accepted.roster.owners.values()
+            admins = sorted({other.email for other in people if other.role == ADMIN})
+            raise KdgitError(
+                f"Only an admin can {action}, and {person.email} is a {person.role}.",
+                f"Ask {' or '.join(admins)}.",
+            )
+        return person
+
+    def fetch(self) -> None:
+        """Fetch and verify."""
+        tip = self.remote.fetch()
+        if tip is None:
+            raise Rewound(
+                "The remote's main branch is gone.",
+                "This device keeps what it had. Put it back with `kdgit sync --restore`.",
+            )
+        if not self.position.is_at(tip):
+            self.position.move_to(tip)
+            self.store.tidy()
+        self.team.last_sync.touch()
+
+    def view(self) -> "View":
+        return View(self)
+
+    def known_notes(self) -> dict[str, str]:
+        """The notes before a fetch; none if the store was deleted and the fetch must refill it."""
+        try:
+            return self.view().notes
+        except KdgitError:
+            return {}
+
+    def rescue(self, path: str, data: bytes) -> Path:
+        """Keep a text that would otherwise be lost. `kdgit status` lists these."""
+        name = PurePosixPath(path)
+        copy = self.team.rescued / f"{name.stem[:80]}-{blob_id(data)[:7]}{name.suffix[:10]}"
+        files.write_atomic(copy, data)
+        return copy
+
+
+class View:
+    """The accepted tree with this device's unpublished writes on top."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._unpublished: dict[str, bytes] = {}
+        self.files = dict(device.accepted.files)
+        for path, edit in device.outbox.edits.items():
+            if (data := edit.data) is None:
+                self.files.pop(path, None)
+            else:
+                self.files[path] = blob_id(data)
+                self._unpublished[self.files[path]] = data
+
+    def read(self, blob: str) -> bytes:
+        found = self._unpublished.get(blob)
+        return self._device.store.objects.read(blob) if found is None else found
+
+    def text(self, path: str) -> str:
+        return self.read(self.files[path]).decode("utf-8-sig") if path in self.files else ""
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """Id to blob."""
+        return {paths.note_id(p): blob for p, blob in self.files.items() if paths.is_note(p)}
+
+    @cached_property
+    def projects(self) -> dict[str, list[str]]:
+        return projects.remotes(self.files, self.read)
+
+    @cached_property
+    def company(self) -> dict[str, Any]:
+        return validity.read_toml(self.read(self.files[paths.TEAM_FILE]))
+
+    def setting(self, key: str) -> tuple[Any, str]:
+        return settings.resolve(key, self._device.team.settings, self.company.get("settings", {}))

@@ -1,0 +1,231 @@
+"""Starting, joining and leaving a team.
+
+A team's settings file is written last and marks it as joined. Until then any of these can be
+interrupted and run again.
+"""
+
+import shutil
+import socket
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kdgit import files, progress, toml
+from kdgit.errors import KdgitError, Rewound
+from kdgit.git import remote
+from kdgit.home import Team, home, joined_teams
+from kdgit.policy import validity
+from kdgit.runtime import project, session
+from kdgit.sync import cycle, invites, render
+from kdgit.sync.device import Device
+from kdgit.trust import paths, roster
+from kdgit.trust.roster import Body
+from kdgit.trust.sshsig import Key
+from kdgit.trust.tokens import Invite, Pin
+
+_README = """# {company}: notes and policy for coding agents
+
+kdgit manages this repository. A change counts only if a key in `trust/roster/` signed it.
+To work in it by hand, use `kdgit clone DIR`. Notes go in `notes/<project>/`.
+"""
+
+
+def found(url: str, company: str, email: str, *, daemon: bool) -> Team:
+    """Make the team repo in an empty remote, with this device as its first admin."""
+    team = Team.named(company)
+    if team.joined:
+        raise KdgitError(
+            f"This machine already has a team called {team.name}.",
+            "Choose another --company, or `kdgit leave` that team first.",
+        )
+    if project.is_path(url) and not Path(url).exists():
+        raise KdgitError(f"{url} does not exist.", f"Make it with: git init --bare {url}")
+    team.create()
+    with team.lock():
+        device = Device(team, url)
+        if not device.remote.branches():
+            _push_first_commit(device, company, email)
+        elif not _was_founded_here(device):
+            raise _not_empty(url)
+        device.remote.default_to_main()
+        _finish(device, email, daemon=daemon)
+    return team
+
+
+def join(url: str, way_in: Invite | Pin, name: str | None, *, daemon: bool) -> Team:
+    """Enrol with an invite, or follow from a pin alone, read-only."""
+    pin = way_in.pin if isinstance(way_in, Invite) else way_in
+    with _visit(url, pin) as visitor:
+        team = _place_for(visitor, name)
+        if isinstance(way_in, Invite) and team.public_key() not in visitor.accepted.roster.owners:
+            _usable_invite(visitor.accepted.roster.invites, Key(way_in.seed))
+        team.create()
+        with team.lock():
+            if not team.joined:
+                _adopt(visitor.team, team)
+            device = Device(team, url)
+            if team.joined:
+                device.fetch()
+            if isinstance(way_in, Invite) and not device.person:
+                _enrol(device, Key(way_in.seed))
+            _finish(device, device.person.email if device.person else None, daemon=daemon)
+    return team
+
+
+def revoke_own_device(device: Device) -> bool:
+    """Publish what is queued, then take this device off the roster. False if it was not on it."""
+    if device.person:
+        cycle.exchange(device)
+    if not (person := device.person):
+        return False
+    key = device.key.public
+    owners = device.accepted.roster.owners
+    if all(other.role != roster.ADMIN for public, other in owners.items() if public != key):
+        raise KdgitError(
+            f"This is the last admin device of {device.team.name}; nobody could invite again.",
+            "First have someone join from `kdgit invite EMAIL --role admin`.",
+        )
+
+    def edit(body: Body) -> None:
+        own = body["people"][person.email]
+        own["devices"] = [other for other in own["devices"] if other["key"] != key]
+
+    invites.edit_roster(
+        device, f"Revoke a device of {person.email}", person.email, edit, device.key
+    )
+    device.team.key_file.unlink()
+    return True
+
+
+def forget(team: Team, *, purge: bool) -> None:
+    """Without `purge` the originals in state/ stay."""
+    if not purge:
+        # What is still queued must not reach another team that later takes this name.
+        for copy in cycle.discard_outbox(Device(team)):
+            progress.warn(f"A write was never published. Its text is in {copy}.")
+    for cache in (team.cache, team.memory):
+        shutil.rmtree(cache, ignore_errors=True)
+    team.settings_file.replace(team.settings_file.with_suffix(".left.toml"))
+    if purge:
+        shutil.rmtree(team.path)
+    if not joined_teams():
+        shutil.rmtree(home() / session.FOLDER, ignore_errors=True)
+
+
+def _push_first_commit(device: Device, company: str, email: str) -> None:
+    key = _new_key(device)
+    first = roster.first_version(email, _roster_entry(key))
+    contents = {
+        paths.TEAM_FILE: toml.edit(
+            "", {("format",): validity.FORMAT, ("company",): company}
+        ).encode(),
+        first.path: first.signed_by(key),
+        "README.md": _README.format(company=company).encode(),
+    }
+    commit = device.store.objects.commit([], contents, f"Start {company}", email, key.sign)
+    device.position.move_to(commit, Pin(1, first.hash, commit))
+    if not device.remote.push(commit):
+        raise _not_empty(device.remote.url)
+
+
+def _was_founded_here(device: Device) -> bool:
+    """An earlier `init` got its push through and was then interrupted."""
+    if not device.team.key_file.exists() or not (device.team.state / "pin").exists():
+        return False
+    try:
+        device.fetch()
+    except Rewound:
+        return False
+    return device.person is not None
+
+
+def _not_empty(url: str) -> KdgitError:
+    return KdgitError(
+        f"{remote.public(url)} is not empty.",
+        "A team needs a new repository without a README. To join one, ask for an invite.",
+    )
+
+
+@contextmanager
+def _visit(url: str, pin: Pin) -> Iterator[Device]:
+    """Fetch and verify in a scratch folder: the team's name is only known afterwards."""
+    home().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home(), prefix=".joining-") as folder:
+        visitor = Device(Team(Path(folder)), url)
+        wrong_remote = KdgitError(
+            f"{remote.public(url)} does not hold the history that the invite or pin is for.",
+            "Check the address. If it is right, main was rewound: tell an admin.",
+        )
+        if not (tip := visitor.remote.fetch()):
+            raise wrong_remote
+        try:
+            visitor.position.move_to(tip, pin)
+        except Rewound as error:
+            raise wrong_remote from error
+        yield visitor
+
+
+def _place_for(visitor: Device, name: str | None) -> Team:
+    identity = _first_roster(visitor)
+    for team in joined_teams():
+        if _first_roster(Device(team)) == identity:
+            return team
+    team = Team.named(name or visitor.view().company["company"])
+    if team.joined:
+        raise KdgitError(
+            f"This machine already has another team called {team.name}.",
+            "Run the command again with --team NAME, to give this one another name here.",
+        )
+    return team
+
+
+def _first_roster(device: Device) -> str:
+    return next(path for path in device.accepted.files if path.startswith(f"{paths.ROSTER}1-"))
+
+
+def _adopt(scratch: Team, team: Team) -> None:
+    shutil.rmtree(team.store, ignore_errors=True)
+    for path in scratch.state.iterdir():
+        path.replace(team.state / path.name)
+
+
+def _usable_invite(listed: list[Body], key: Key) -> Body:
+    invite = next((invite for invite in listed if invite["key"] == key.public), None)
+    if invite is None or invites.is_expired(invite):
+        why = f"expired at {invite['expires']}" if invite else "was used, replaced or has expired"
+        raise KdgitError(f"This invite {why}.", "Ask an admin for a new one: kdgit invite EMAIL")
+    return invite
+
+
+def _enrol(device: Device, invite_key: Key) -> None:
+    email = _usable_invite(device.accepted.roster.invites, invite_key)["email"]
+    entry = _roster_entry(_new_key(device))
+
+    def edit(body: Body) -> None:
+        roster.enrol(body, _usable_invite(body["invites"], invite_key), entry)
+
+    invites.edit_roster(device, f"Enrol {email}", email, edit, invite_key)
+
+
+def _new_key(device: Device) -> Key:
+    team = device.team
+    if team.key_file.exists():
+        # It may be the only admin key of a team that this folder held before.
+        team.key_file.replace(team.key_file.with_suffix(f".{time.time_ns()}.old"))
+    device.key = Key.generate()
+    files.write_atomic(team.public_key_file, f"{device.key.public}\n".encode())
+    files.write_atomic(team.key_file, device.key.to_openssh())
+    return device.key
+
+
+def _roster_entry(key: Key) -> Body:
+    return {"name": socket.gethostname().partition(".")[0], "key": key.public}
+
+
+def _finish(device: Device, email: str | None, *, daemon: bool) -> None:
+    values: dict[tuple[str, ...], object] = {("remote",): device.remote.url, ("user",): email}
+    device.team.change_settings(values if daemon else values | {("daemon",): False})
+    device.team.last_sync.touch()
+    render.render(device)

@@ -1,0 +1,137 @@
+"""A device's verified position on disk, and moving it to a new tip.
+
+The pin is the original. The ledger and the accepted tree follow from it and the stored objects,
+so when either is missing or from another pin it is simply worked out again.
+"""
+
+import json
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, TypeVar
+
+from kdgit import __version__, files, progress
+from kdgit.errors import KdgitError, NewerFormat
+from kdgit.git.store import Store
+from kdgit.home import Team
+from kdgit.policy import validity
+from kdgit.trust import accepted, paths
+from kdgit.trust.accepted import Accepted
+from kdgit.trust.history import Commit, Entry
+from kdgit.trust.ledger import Ledger
+from kdgit.trust.roster import Roster
+from kdgit.trust.tokens import Pin
+
+T = TypeVar("T")
+
+
+class Position:
+    def __init__(self, team: Team) -> None:
+        self.team = team
+        self.store = Store(team.store)
+
+    @property
+    def pin(self) -> Pin:
+        try:
+            return Pin.parse((self.team.state / "pin").read_text())
+        except (FileNotFoundError, KdgitError) as error:
+            raise KdgitError(
+                f"This device has lost its pin for {self.team.name}.",
+                "Get one from a teammate with `kdgit trust pin`, and run `kdgit trust pin PIN`.",
+            ) from error
+
+    @cached_property
+    def accepted(self) -> Accepted:
+        stored = self._load("accepted.json", Accepted.from_json, self.pin)
+        return stored or self._verify(self.pin.tip, self.pin)[1]
+
+    def ledger(self) -> Ledger:
+        stored = self._load("ledger.json", Ledger.from_json, self.pin)
+        return stored or self._verify(self.pin.tip, self.pin)[0]
+
+    def move_to(self, tip: str, pin: Pin | None = None) -> None:
+        """Verify up to `tip`, from the stored pin or a given one. An error changes nothing."""
+        pin = pin or self.pin
+        ledger, result = self._verify(tip, pin)
+        self.store.keep(tip)
+        for name, data in (("ledger.json", ledger), ("accepted.json", result)):
+            stored = json.dumps({"kdgit": __version__, "data": data.to_json()}).encode()
+            files.write_atomic(self.team.state / name, stored, durable=False)
+        files.write_atomic(self.team.state / "pin", f"{result.pin}\n".encode())
+        self.accepted = result
+
+    def preview(self, tip: str) -> Accepted:
+        return self._verify(tip, self.pin)[1]
+
+    def is_at(self, tip: str) -> bool:
+        """Whether a sync that finds this tip has nothing to verify or store."""
+        if self.pin.tip != tip or not (self.team.store / "refs/heads/main").exists():
+            return False
+        stored = self._load("accepted.json", Accepted.from_json, self.pin)
+        if stored:
+            self.accepted = stored
+        return stored is not None
+
+    def _verify(self, tip: str, pin: Pin) -> tuple[Ledger, Accepted]:
+        from kdgit.trust import verify
+
+        contents = _Contents(self.store)
+        ledger = verify.advance(
+            self._load("ledger.json", Ledger.from_json, pin) or Ledger(),
+            pin,
+            tip,
+            lambda known: contents.commits(tip, known),
+            contents,
+            lambda commits: progress.track(commits, "Verifying commits"),
+        )
+        roster = Roster(json.loads(contents.read(ledger.chain[-1].blob))["signed"])
+        result = accepted.conclude(ledger, roster, self.store.files(tip))
+        _require_known_format(result, contents)
+        return ledger, result
+
+    def _load(self, name: str, build: Callable[[Any], T], pin: Pin) -> T | None:
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            stored = json.loads((self.team.state / name).read_bytes())
+            if stored["kdgit"] == __version__ and stored["data"]["pin"] == str(pin):
+                return build(stored["data"])
+        return None
+
+
+class _Contents:
+    """The store, as verification sees it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._sizes: dict[str, int] = {}
+        self.read = store.objects.read
+        self.entry = store.objects.entry
+
+    def commits(self, tip: str, known: Container[str]) -> Sequence[Commit]:
+        commits = self._store.commits(tip, known)
+        changes = (
+            change for commit in commits for diff in commit.diffs for change in diff.values()
+        )
+        self._sizes = self._store.sizes({change.new.blob for change in changes if change.new})
+        return commits
+
+    def problem(self, path: str, entry: Entry | None) -> str | None:
+        if entry is None:
+            return validity.problem(path, None)
+        if entry.blob not in self._sizes:
+            self._sizes |= self._store.sizes([entry.blob])
+        if entry.blob not in self._sizes:
+            return "it is not a file"
+        # The size comes first, so that a huge file is never loaded.
+        too_big = validity.size_problem(self._sizes[entry.blob])
+        return too_big or validity.problem(path, self.read(entry.blob))
+
+
+def _require_known_format(result: Accepted, contents: _Contents) -> None:
+    if paths.TEAM_FILE not in result.files:
+        raise KdgitError(f"The remote has no signed {paths.TEAM_FILE}.", "Check its address.")
+    found = validity.read_toml(contents.read(result.files[paths.TEAM_FILE]))["format"]
+    if found > validity.FORMAT:
+        raise NewerFormat(
+            f"The team repo has format {found}, and kdgit {__version__} reads {validity.FORMAT}.",
+            "Please upgrade kdgit. Until then this device keeps its last good state.",
+        )

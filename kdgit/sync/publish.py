@@ -1,0 +1,130 @@
+"""Getting signed commits onto main while teammates push too."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+
+from kdgit import progress
+from kdgit.errors import KdgitError, RemoteAway
+from kdgit.git.store import blob_id
+from kdgit.policy import validity
+from kdgit.sync.device import Device
+from kdgit.sync.outbox import Edit
+from kdgit.trust import history, paths, rights
+
+_ATTEMPTS = 30
+
+
+def push(device: Device, build: Callable[[], str | None]) -> None:
+    """Push what `build` commits on the verified tip; after a lost race, build on the winner."""
+    for attempt in range(_ATTEMPTS):
+        commit = build()
+        if commit is None:
+            return
+        if device.remote.push(commit):
+            device.position.move_to(commit)
+            return
+        before = device.accepted.pin
+        time.sleep(random.uniform(0, min(0.1 * 2**attempt, 2)))
+        device.fetch()
+        if device.accepted.pin == before and attempt >= 3:
+            break
+    raise RemoteAway(
+        "The remote's main stayed busy or locked.", "Try again with `kdgit sync` in a moment."
+    )
+
+
+def commit(device: Device, parent: str, changes: Mapping[str, bytes | None], message: str) -> str:
+    """Sign these files as this device wants them, whatever is held at their paths."""
+    held = {change.path for change in device.accepted.held}
+    trailers = [
+        history.approval(path, None if data is None else blob_id(data))
+        for path, data in changes.items()
+        if path in held and not paths.problem(path)
+    ]
+    message = "\n\n".join([message, "\n".join(trailers)]).strip()
+    email = device.require_enrolled().email
+    return device.store.objects.commit([parent], changes, message, email, device.key.sign)
+
+
+def publish_outbox(device: Device) -> None:
+    """One commit for each write, in one push. The outbox is emptied only after it."""
+    if not device.outbox.writes:
+        return
+    rebase = _Rebase(device)
+    push(device, rebase.build)
+    for path, data in rebase.displaced.items():
+        rebase.warnings.append(
+            f"A teammate changed {path} too, and their version stands. Yours is in "
+            f"{device.rescue(path, data)}."
+        )
+    device.outbox.replace([])
+    for warning in rebase.warnings:
+        progress.warn(warning)
+
+
+class _Rebase:
+    """The outbox, replayed on the accepted tree."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.warnings: list[str] = []
+        self.displaced: dict[str, bytes] = {}
+
+    def build(self) -> str | None:
+        accepted = self._device.accepted
+        self.warnings, self.displaced = [], {}
+        self._spellings = {paths.fold(path): path for path in accepted.files}
+        tip = accepted.pin.tip
+        for write in self._device.outbox.writes:
+            changes: dict[str, bytes | None] = {}
+            for path, edit in write.edits.items():
+                changes |= self._replay(path, edit)
+            for path in changes:
+                self._require_right(path)
+            if changes:
+                tip = commit(self._device, tip, changes, write.message)
+        return None if tip == accepted.pin.tip else tip
+
+    def _require_right(self, path: str) -> None:
+        device = self._device
+        if problem := rights.problem(device.accepted.roster, device.key.public, path):
+            raise KdgitError(
+                f"The queued change to {path} cannot be published: {problem}.",
+                "Ask an admin, or set the queued changes aside with `kdgit sync --discard`.",
+            )
+
+    def _replay(self, path: str, edit: Edit) -> dict[str, bytes | None]:
+        files, ours = self._device.accepted.files, edit.data
+        twin = self._spellings.get(paths.fold(path), path)
+        if twin != path and ours is not None and twin not in self._device.outbox.edits:
+            return self._keep_both(path, ours)
+        current = files.get(path)
+        if current == (None if ours is None else blob_id(ours)):
+            return {}
+        if current in (edit.base, None):
+            return {path: ours}
+        if ours is None:
+            self.warnings.append(f"{path} was not removed, because a teammate has just edited it.")
+            return {}
+        merged = self._merge(edit.base, ours, files[path])
+        if merged is None or validity.problem(path, merged):
+            return self._keep_both(path, ours)
+        return {} if blob_id(merged) == current else {path: merged}
+
+    def _merge(self, base: str | None, ours: bytes, theirs: str) -> bytes | None:
+        store = self._device.store
+        if base is None or base not in store.objects:
+            return None
+        return store.merge_text(store.objects.read(base), ours, store.objects.read(theirs))
+
+    def _keep_both(self, path: str, ours: bytes) -> dict[str, bytes | None]:
+        copy = f"{path.removesuffix('.md')}{paths.CONFLICT_MARK}{blob_id(ours)[:7]}.md"
+        if not paths.is_note(path) or paths.problem(copy):
+            self.displaced[path] = ours
+            return {}
+        self.warnings.append(
+            f"A teammate edited {paths.note_id(path)} too. Your text is kept as "
+            f"{paths.note_id(copy)}; merge the two with `kdgit note put`, then `kdgit note rm` it."
+        )
+        return {} if copy in self._device.accepted.files else {copy: ours}

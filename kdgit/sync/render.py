@@ -1,0 +1,108 @@
+"""Turning the view into what hooks read: the notes' files, the catalog and the snapshot."""
+
+import hashlib
+import marshal
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kdgit import __version__, files
+from kdgit.home import Team, home
+from kdgit.runtime import session, snapshot
+from kdgit.sync.device import Device, View
+from kdgit.sync.memory import Memory
+
+if TYPE_CHECKING:
+    from kdgit.runtime.snapshot import Snapshot
+
+_SESSION_DAYS = 30
+
+
+def render(device: Device) -> "Snapshot":
+    """Bring the caches level with the view, doing only what has changed.
+
+    Files come before the snapshot that names them and go after it, so every path that a hook
+    hands out exists.
+    """
+    team, view = device.team, device.view()
+    memory = Memory(device, view)
+    memory.write()
+    current = intact(team)
+    source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
+    if not current or current["source"] != source or not team.allowed_signers.exists():
+        _write_signers(device)
+        current = _swap(team, view, current, source)
+        _forget_old_sessions()
+    memory.prune()
+    return current
+
+
+def intact(team: Team) -> "Snapshot | None":
+    """The snapshot, if this kdgit wrote it and its catalog is as it was written."""
+    current = snapshot.load(str(team.path))
+    if not current or current["kdgit"] != __version__:
+        return None
+    return current if current["catalog_stamp"] == _stamp(team.cache / current["catalog"]) else None
+
+
+def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "Snapshot":
+    name = f"catalog-{_digest(__version__, sorted(view.notes.items()))}.db"
+    if not current or current["catalog"] != name:
+        _build_catalog(
+            team.cache / name, team.cache / current["catalog"] if current else None, view
+        )
+    new = {
+        "format": snapshot.FORMAT,
+        "kdgit": __version__,
+        "source": source,
+        "team": team.name,
+        "catalog": name,
+        "catalog_stamp": _stamp(team.cache / name),
+        "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
+        "folders": dict(team.settings.get("folders", {})),
+        "recall_limit": view.setting("recall.limit")[0],
+        "recall_threshold": view.setting("recall.threshold")[0],
+    }
+    files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
+    for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:
+        old.unlink()
+    return new | {"folder": str(team.path)}
+
+
+def _build_catalog(file: Path, previous: Path | None, view: View) -> None:
+    from kdgit.notes import catalog
+
+    draft = file.with_name("catalog-draft")
+    draft.unlink(missing_ok=True)
+    if previous:
+        shutil.copyfile(previous, draft)
+    catalog.update(draft, view.notes, view.read)
+    files.flush(draft)
+    draft.replace(file)
+
+
+def _write_signers(device: Device) -> None:
+    """For `git log --show-signature` and `git verify-commit` in a `kdgit clone`."""
+    lines = [f"{person.email} {key}\n" for key, person in device.accepted.roster.owners.items()]
+    files.write_atomic(device.team.allowed_signers, "".join(lines).encode(), durable=False)
+
+
+def _forget_old_sessions() -> None:
+    oldest = time.time() - _SESSION_DAYS * 86_400
+    for file in (home() / session.FOLDER).glob("*.notes"):
+        if (stamp := _stamp(file)) and stamp[1] / 1e9 < oldest:
+            file.unlink(missing_ok=True)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,52 @@
+"""One team's state on this device, from local files alone."""
+
+from typing import Any
+
+from kdgit import clock
+from kdgit.git import remote
+from kdgit.sync.device import Device
+from kdgit.trust import paths
+
+
+def summary(device: Device) -> dict[str, Any]:
+    """The part that `sync` reports too."""
+    accepted, view = device.accepted, device.view()
+    conflicts = [
+        {"id": id.partition(paths.CONFLICT_MARK)[0], "other_note": id, "other_commit": None}
+        for id in sorted(view.notes)
+        if paths.CONFLICT_MARK in id
+    ]
+    conflicts += [
+        {
+            "id": paths.note_id(lost.path) if paths.is_note(lost.path) else lost.path,
+            "other_note": None,
+            "other_commit": lost.commit,
+        }
+        for lost in accepted.overruled
+    ]
+    return {
+        "team": device.team.name,
+        "tip": accepted.pin.tip,
+        "notes": len(view.notes),
+        "held": len(accepted.held),
+        "queued": sorted(device.outbox.edits),
+        "conflicts": conflicts,
+    }
+
+
+def status(device: Device) -> dict[str, Any]:
+    team, person, roster = device.team, device.person, device.accepted.roster
+    synced = team.last_sync.exists()
+    return summary(device) | {
+        "remote": remote.public(team.remote),
+        "user": team.user,
+        "role": person.role if person else None,
+        "read_only": team.user is None,
+        "last_sync": clock.timestamp(team.last_sync.stat().st_mtime) if synced else None,
+        "people": sum(bool(person["devices"]) for person in roster.people.values()),
+        "roster_version": roster.version,
+        "projects": sorted(device.view().projects),
+        "project_here": team.project_here(),
+        "memory": str(team.memory),
+        "rescued": sorted(map(str, team.rescued.glob("*"))),
+    }
