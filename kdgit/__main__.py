@@ -1,0 +1,3 @@
+from kdgit.cli.main import main
+
+main()

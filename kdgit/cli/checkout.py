@@ -1,0 +1,75 @@
+"""clone and check."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, count, examples, report
+from kdgit.errors import RemoteAway
+from kdgit.home import select_team
+from kdgit.policy.person import require_person
+from kdgit.sync import check as checking
+from kdgit.sync import clone as cloning
+from kdgit.sync import cycle
+from kdgit.trust.sshsig import Key
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=ADMIN, epilog=examples("clone ~/src/team-memory"))
+def clone(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a checkout in which plain `git commit` and `git push` publish, signed."""
+    folder = folder.resolve()
+    with cycle.working_on(select_team(team)) as device:
+        try:
+            cycle.exchange(device)
+        except RemoteAway as away:
+            progress.warn(f"{away.cause}\nThe checkout is as of the last sync; `git pull` later.")
+        cloning.clone(device, folder)
+    lines = [
+        f"Cloned {device.team.name} into {shlex.quote(str(folder))}.",
+        "Notes are notes/<project>/<name>.md. Publish with git commit, git pull and git push.",
+    ]
+    report(as_json, {"team": device.team.name, "path": str(folder)}, lines)
+
+
+@app.command(rich_help_panel=ADMIN, epilog=examples("check", "check ~/src/team-memory --json"))
+def check(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A checkout.")] = Path(),
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Only the next commit, as the pre-commit hook does.")
+    ] = False,
+    allow_secret: AllowSecret = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a checkout of the team repo for invalid files and secrets."""
+    if allow_secret:
+        require_person("Overriding the secret check")
+    findings = checking.check(folder.resolve(), staged=staged, allow_secret=allow_secret)
+    errors = sum(finding.level == checking.ERROR for finding in findings)
+    lines = [f"{finding.level}: {finding.path}: {finding.problem}" for finding in findings]
+    if not staged:
+        lines.append(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
+    report(as_json, [finding._asdict() for finding in findings], lines)
+    raise typer.Exit(int(errors > 0))
+
+
+@app.command(hidden=True)
+def git_sign(
+    file: Path,
+    operation: Annotated[str, typer.Option("-Y")],
+    namespace: Annotated[str, typer.Option("-n")],
+    key: Annotated[Path, typer.Option("-f")],
+) -> None:
+    """What git asks of `ssh-keygen -Y sign`, for a machine that has no OpenSSH."""
+    if operation != "sign":
+        raise typer.BadParameter("Install OpenSSH to verify signatures with git.")
+    signature = Key.from_openssh(key.read_bytes()).sign(file.read_bytes(), namespace)
+    Path(f"{file}.sig").write_text(f"{signature}\n")

@@ -1,0 +1,51 @@
+"""Options and output that commands share."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import progress
+
+EVERYDAY, SETUP, ADMIN = "Everyday", "Setting up", "Looking after the team"
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TeamName = Annotated[
+    str | None,
+    typer.Option(
+        "--team", envvar="KDGIT_TEAM", metavar="NAME", help="Which team, on a machine with several."
+    ),
+]
+AllowSecret = Annotated[
+    bool,
+    typer.Option(
+        "--allow-secret",
+        envvar="KDGIT_ALLOW_SECRET",
+        help="Let through what only looks like a secret. Not for agents.",
+    ),
+]
+
+# Prompts and queries may begin with a dash.
+FREE_TEXT = {"ignore_unknown_options": True}
+
+
+def examples(*commands: str) -> str:
+    return "\n\n".join(["Examples:", *(f"$ kdgit {command}" for command in commands)])
+
+
+def report(as_json: bool, data: Any, lines: Iterable[str] = ()) -> None:
+    if as_json:
+        print(json.dumps(data, indent=2))
+        return
+    for line in lines:
+        print(progress.printable(line))
+
+
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [min(max(map(len, column)), 60) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

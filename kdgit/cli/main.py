@@ -1,0 +1,93 @@
+"""The entry point, and the one place where errors become messages and exit codes."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from kdgit import __version__, progress
+from kdgit.cli.common import TeamName, examples
+from kdgit.errors import KdgitError
+from kdgit.home import home
+
+# Only the module of the command that was asked for is loaded, which keeps start-up short.
+MODULES = {
+    "finding": ("search", "recall"),
+    "syncing": ("sync", "status"),
+    "note": ("note",),
+    "membership": ("init", "invite", "join", "leave"),
+    "project": ("project",),
+    "config": ("config",),
+    "agents": ("agents", "doctor", "hook"),
+    "checkout": ("clone", "check", "git-sign"),
+    "trust": ("held", "trust"),
+}
+
+
+def build(command: str | None = None) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help"]},
+    )
+    app.callback(
+        epilog=examples(
+            "init git@example.com:acme/memory.git --company acme --user ada@example.com",
+            'note add "Run migrations with lock_timeout set"',
+            "search vacuum",
+        )
+    )(_root)
+    asked = [module for module, commands in MODULES.items() if command in commands]
+    for module in asked or MODULES:
+        app.add_typer(import_module(f"kdgit.cli.{module}").app)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"kdgit {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    team: TeamName = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """A team's shared memory for coding agents, kept as signed commits in git."""
+    if team:
+        os.environ["KDGIT_TEAM"] = team
+
+
+def main() -> None:
+    # Leaving by an exception ends git's processes too; the default would orphan them.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # A command is short, and most of what it makes lives to its end.
+    try:
+        build(sys.argv[1] if sys.argv[1:] else None)(prog_name="kdgit")
+    except KdgitError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}\nPut that right, and run the command again.")
+    except Exception as error:
+        log = home() / "crash.log"
+        with suppress(OSError):
+            log.parent.mkdir(parents=True, exist_ok=True)
+            log.write_text(
+                f"kdgit {__version__}, {sys.version}\n{traceback.format_exc()}", "utf-8", "replace"
+            )
+        _fail(f"kdgit met a bug ({type(error).__name__}: {error}).\nPlease report {log}.", 3)
+
+
+def _fail(message: str, code: int = 1) -> None:
+    progress.tell(f"error: {message}")
+    sys.exit(code)

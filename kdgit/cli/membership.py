@@ -1,0 +1,199 @@
+"""init, invite, join and leave."""
+
+import json
+import shlex
+from importlib import metadata
+from typing import Annotated, Literal
+from urllib.parse import unquote
+
+import typer
+
+from kdgit import progress
+from kdgit.agents import claude
+from kdgit.cli.common import SETUP, AsJson, TeamName, count, examples, report
+from kdgit.errors import KdgitError
+from kdgit.git import remote as git_remote
+from kdgit.home import Team, joined_teams, select_team
+from kdgit.policy.person import require_person
+from kdgit.sync import cycle, invites, membership
+from kdgit.sync import status as state
+from kdgit.sync.device import Device
+from kdgit.trust.tokens import Invite, Pin
+
+app = typer.Typer()
+
+RemoteUrl = Annotated[str, typer.Argument(help="The team repo: a path, or an ssh or https URL.")]
+NoDaemon = Annotated[bool, typer.Option("--no-daemon", help="Never sync in the background here.")]
+NoAgents = Annotated[bool, typer.Option("--no-agents", help="Do not set up Claude Code.")]
+
+_LEAVES_THE_MACHINE = [
+    "your address, this machine's name and its public key, in the team's roster",
+    "the notes that you or your agent write or import, which the whole team can read",
+    "a project's name and git remotes, if an admin registers it here",
+]
+_STAYS = "Prompts, transcripts and code never leave it, and kdgit contacts only the team's remote."
+
+
+@app.command(
+    rich_help_panel=SETUP,
+    epilog=examples(
+        "init git@example.com:acme/memory.git --company acme --user ada@example.com",
+        "init /srv/git/memory.git --company acme --user ada@example.com",
+    ),
+)
+def init(
+    remote: RemoteUrl,
+    company: Annotated[str, typer.Option(metavar="NAME", help="The team's name.")],
+    user: Annotated[str, typer.Option(metavar="EMAIL", help="Your address.")],
+    no_daemon: NoDaemon = False,
+    no_agents: NoAgents = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a team in an empty git repository, with you as its first admin."""
+    require_person("Starting a team")
+    email = invites.check_email(user)
+    team = membership.found(git_remote.locate(remote), company, email, daemon=not no_daemon)
+    steps = [
+        "kdgit project add NAME                   in a checkout of your code",
+        "kdgit note import FOLDER --project NAME  the notes that you already have",
+        "kdgit invite EMAIL                       for each teammate",
+    ]
+    _welcome(team, "Started", steps, agents=not no_agents, as_json=as_json)
+
+
+@app.command(
+    rich_help_panel=SETUP,
+    epilog=examples("invite bo@example.com", "invite cy@example.com --role admin --json"),
+)
+def invite(
+    email: Annotated[str, typer.Argument(help="Whom to invite, or a member, for a new device.")],
+    role: Annotated[
+        Literal["admin", "member", "viewer"] | None, typer.Option(help="member, if left out.")
+    ] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the one command that sets up a person's machine."""
+    require_person("Inviting")
+    email = invites.check_email(email)
+    with cycle.working_on(select_team(team)) as device:
+        issued = invites.issue(device, email, role)
+        source = device.view().setting("install.source")[0] or _own_source()
+    url = git_remote.public(device.team.remote)
+    command = f"kdgit join {shlex.quote(url)} --invite {issued.token}"
+    install = f"pipx install {shlex.quote(source)}"
+    if "://" not in source:
+        progress.tell(
+            "If teammates cannot reach that copy of kdgit, name one that they can with "
+            "`kdgit config set install.source git+URL --company`."
+        )
+    lines = [
+        f"Send this to {email} privately. They also need access to the repo on your git host.",
+        f"It enrols one machine, as {issued.role}, and is valid until {issued.expires}.",
+        "",
+        "1. Install kdgit (Python 3.11 or later):",
+        f"   {install}",
+        "2. Join:",
+        f"   {command}",
+    ]
+    report(
+        as_json, issued._asdict() | {"email": email, "command": command, "install": install}, lines
+    )
+
+
+def _own_source() -> str:
+    """Where this kdgit was installed from, as pip recorded it (PEP 610)."""
+    origin = json.loads(metadata.distribution("kdgit").read_text("direct_url.json") or "{}")
+    url = git_remote.public(origin.get("url", "PATH_OR_GIT_URL_OF_KDGIT"))
+    if "vcs_info" in origin:
+        return f"git+{url}@{origin['vcs_info']['commit_id']}"
+    return unquote(url.removeprefix("file://")) if url.startswith("file://") else url
+
+
+@app.command(
+    rich_help_panel=SETUP,
+    epilog=examples(
+        "join git@example.com:acme/memory.git --invite TOKEN",
+        "join https://example.com/acme/memory.git --read-only --pin PIN",
+    ),
+)
+def join(
+    remote: RemoteUrl,
+    invite: Annotated[str | None, typer.Option(metavar="TOKEN", help="From your invite.")] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="No key and no push, for CI and sandboxes.")
+    ] = False,
+    pin: Annotated[str | None, typer.Option(help="What `kdgit trust pin` prints.")] = None,
+    team: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Another name for the team on this machine.")
+    ] = None,
+    no_daemon: NoDaemon = False,
+    no_agents: NoAgents = False,
+    as_json: AsJson = False,
+) -> None:
+    """Set this machine up for a team. A machine can join several."""
+    if bool(invite) == bool(pin) or read_only != bool(pin):
+        raise typer.BadParameter("Give either --invite TOKEN, or --read-only with --pin PIN.")
+    # A cloud sandbox sets itself up inside the agent's session, and has no other team to protect.
+    if invite or joined_teams():
+        require_person("Joining a team")
+    way_in = Invite.parse(invite) if invite else Pin.parse(pin or "")
+    daemon = not (no_daemon or read_only)
+    joined = membership.join(git_remote.locate(remote), way_in, team, daemon=daemon)
+    steps = [
+        "kdgit doctor  in a checkout of your code, to see that notes arrive there",
+        "kdgit sync    whenever you want your teammates' newest notes",
+    ]
+    _welcome(joined, "Joined", steps, agents=not no_agents, as_json=as_json)
+
+
+def _welcome(team: Team, verb: str, steps: list[str], *, agents: bool, as_json: bool) -> None:
+    plugin = None
+    try:
+        plugin = str(claude.install()) if agents else None
+    except (KdgitError, OSError) as error:
+        progress.warn(f"Claude Code is not set up: {error}")
+    with cycle.working_on(team) as device:
+        status = state.status(device)
+    leaves = [] if status["read_only"] else _LEAVES_THE_MACHINE
+    who = "read-only" if status["read_only"] else f"as {status['user']} ({status['role']})"
+    lines = [f"{verb} {team.name} {who}. It has {count(status['notes'], 'note')}."]
+    if plugin:
+        lines.append(f"Claude Code is set up ({plugin}); open sessions need /reload-plugins.")
+    lines += [
+        "",
+        "What will leave this machine:",
+        *(f"  - {item}" for item in leaves or ["nothing"]),
+    ]
+    lines += [_STAYS, "", "Next:", *(f"  {step}" for step in steps)]
+    report(as_json, status | {"plugin": plugin, "leaves_machine": leaves}, lines)
+
+
+@app.command(rich_help_panel=SETUP, epilog=examples("leave", "leave --team acme --purge"))
+def leave(
+    purge: Annotated[bool, typer.Option("--purge", help="Also delete the team's folder.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Leave even if this device cannot be revoked.")
+    ] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Revoke this device, and remove what kdgit installed."""
+    require_person("Leaving a team")
+    left = select_team(team)
+    with left.lock():
+        try:
+            revoked = membership.revoke_own_device(Device(left))
+        except KdgitError as error:
+            if not force:
+                cure = f"{error.cure}\nOr leave with --force, which keeps this key on the roster."
+                raise KdgitError(error.cause, cure) from error
+            progress.warn(f"This device's key stays on the roster. {error.cause}")
+            revoked = False
+        membership.forget(left, purge=purge)
+    removed = [] if joined_teams() else [str(folder) for folder in claude.uninstall()]
+    lines = [f"Left {left.name}." + (" This device's key is revoked." if revoked else "")]
+    lines += [f"Removed {folder}." for folder in removed]
+    if not purge:
+        lines.append(f"Its history stays in {left.path} until you delete that folder.")
+    report(as_json, {"team": left.name, "revoked": revoked, "removed": removed}, lines)

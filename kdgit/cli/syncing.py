@@ -1,0 +1,112 @@
+"""sync and status."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import EVERYDAY, AsJson, TeamName, columns, count, examples, report
+from kdgit.errors import KdgitError
+from kdgit.home import Team, select_team, select_teams
+from kdgit.policy.person import require_person
+from kdgit.sync import cycle, invites
+from kdgit.sync import status as state
+from kdgit.sync.device import Device
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=EVERYDAY, epilog=examples("sync", "sync --team acme --json"))
+def sync(
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Put back a main that was rewound or rewritten.")
+    ] = False,
+    discard: Annotated[
+        bool, typer.Option("--discard", help="Set queued writes aside instead of publishing them.")
+    ] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish your queued writes; fetch, verify and render the team's."""
+    if restore:
+        require_person("Restoring the remote")
+    results = []
+    for each in [select_team(team)] if restore or discard else select_teams(team):
+        try:
+            results.append(_sync(each, restore=restore, discard=discard))
+        except KdgitError as error:
+            progress.tell(f"error: {each.name}: {error}")
+            results.append({"team": each.name, "error": error.cause})
+    report(as_json, {"teams": results}, (_outcome(r) for r in results if not r["error"]))
+    if any(result["error"] for result in results):
+        raise typer.Exit(1)
+
+
+def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
+    with cycle.working_on(team) as device:
+        for copy in cycle.discard_outbox(device) if discard else []:
+            progress.tell(f"Set aside: {copy}")
+        if restore:
+            from kdgit.sync.restore import restore as restore_remote
+
+            progress.tell(
+                "Restored main." if restore_remote(device) else "main needs no restoring."
+            )
+        before, queued = device.known_notes(), len(device.outbox.edits)
+        cycle.exchange(device)
+        invites.withdraw_expired(device)
+        after, result = device.view().notes, state.summary(device)
+    if result["held"]:
+        progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
+    if team.user and not device.person:
+        progress.warn(f"This device is no longer enrolled in {team.name}; it can only read.")
+    return result | {
+        "published": queued,
+        "added": len(after.keys() - before.keys()),
+        "changed": sum(before.get(id, blob) != blob for id, blob in after.items()),
+        "removed": len(before.keys() - after.keys()),
+        "error": None,
+    }
+
+
+def _outcome(result: dict[str, Any]) -> str:
+    kinds = ("added", "changed", "removed", "published")
+    news = ", ".join(f"{result[kind]:,} {kind}" for kind in kinds if result[kind])
+    return f"{result['team']}: {count(result['notes'], 'note')}, {news or 'nothing new'}."
+
+
+@app.command(rich_help_panel=EVERYDAY, epilog=examples("status", "status --json"))
+def status(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Show what this device has, and what needs attention. Works offline."""
+    found = []
+    for each in select_teams(team):
+        cycle.rendered(each)
+        found.append(state.status(Device(each)))
+    report(as_json, {"teams": found}, (line for one in found for line in _describe(one)))
+
+
+def _describe(team: dict[str, Any]) -> Iterator[str]:
+    who = "read-only" if team["read_only"] else f"{team['user']}, {team['role'] or 'revoked'}"
+    rows = [
+        ("remote", team["remote"]),
+        ("last sync", team["last_sync"] or "never"),
+        ("notes", f"{team['notes']:,} in {team['memory']}"),
+        ("people", str(team["people"])),
+        (
+            "projects",
+            ", ".join(team["projects"]) or "none; in a checkout, `kdgit project add NAME`",
+        ),
+        ("this folder", team["project_here"] or "in no project, so sessions here get no notes"),
+    ]
+    if team["held"]:
+        rows.append(("held", f"{count(team['held'], 'change')}; see `kdgit held`"))
+    if queued := team["queued"]:
+        more = f" and {len(queued) - 3:,} more" if len(queued) > 3 else ""
+        rows.append(("queued", f"{', '.join(queued[:3])}{more}; `kdgit sync` publishes"))
+    for conflict in team["conflicts"]:
+        other = conflict["other_note"] or f"commit {conflict['other_commit'][:12]}"
+        rows.append(("conflict", f"{conflict['id']} has a second text in {other}"))
+    rows += [("rescued", f"{file}; delete it once it is dealt with") for file in team["rescued"]]
+    yield f"{team['team']} ({who})"
+    yield from (f"  {line}" for line in columns(rows))

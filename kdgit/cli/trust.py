@@ -1,0 +1,101 @@
+"""held ... and trust ..."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import ADMIN, AsJson, TeamName, count, examples, report
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.policy.person import require_person
+from kdgit.sync import cycle
+from kdgit.sync import held as holding
+from kdgit.sync.device import Device
+from kdgit.trust.accepted import Held
+from kdgit.trust.tokens import Pin
+
+app = typer.Typer()
+held = typer.Typer()
+trust = typer.Typer(no_args_is_help=True)
+app.add_typer(held, name="held", rich_help_panel=ADMIN)
+app.add_typer(
+    trust,
+    name="trust",
+    help="What this device's trust rests on.",
+    rich_help_panel=ADMIN,
+    epilog=examples("trust pin"),
+)
+
+Target = Annotated[str, typer.Argument(help="A path, a folder or a commit from `kdgit held`.")]
+
+
+@held.callback(invoke_without_command=True, epilog=examples("held", "held revert 3f9c2ab"))
+def list_held(context: typer.Context, team: TeamName = None, as_json: AsJson = False) -> None:
+    """List the changes on the remote that have no effect, as of the last sync, and why."""
+    if context.invoked_subcommand:
+        if team:
+            os.environ["KDGIT_TEAM"] = team
+        return
+    changes = Device(select_team(team)).accepted.held
+    lines = [
+        f"{c.path}\n  {'changed' if c.blob else 'deleted'} in {c.commit[:12]}: {c.reason}"
+        for c in changes
+    ]
+    report(as_json, _as_json(changes), lines or ["Nothing is held."])
+    if changes and not as_json:
+        progress.tell("An admin settles each with `kdgit held approve` or `kdgit held revert`.")
+
+
+@held.command(epilog=examples("held approve notes/billing/refunds.md", "held approve 3f9c2ab"))
+def approve(target: Target, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Show a held change, and sign it so that it counts."""
+    require_person("Approving a held change")
+    with cycle.working_on(select_team(team)) as device:
+        device.require_admin("approve a held change")
+        # Chosen before the fetch, so that nothing pushed since `kdgit held` is approved unseen.
+        changes = holding.select(device, target)
+        for change in changes:
+            progress.tell(holding.diff(device, change))
+        if sys.stdin.isatty() and not typer.confirm("Approve this?", err=True):
+            raise KdgitError("Nothing was approved.")
+        device.fetch()
+        holding.approve(device, changes)
+    report(as_json, _as_json(changes), [f"Approved {count(len(changes), 'change')}."])
+
+
+@held.command(epilog=examples("held revert notes/billing/refunds.md", "held revert 3f9c2ab"))
+def revert(target: Target, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Put the accepted text back on the remote."""
+    require_person("Reverting a held change")
+    with cycle.working_on(select_team(team)) as device:
+        device.fetch()
+        device.require_admin("revert a held change")
+        changes = holding.select(device, target)
+        holding.revert(device, changes)
+    report(as_json, _as_json(changes), [f"Reverted {count(len(changes), 'change')}."])
+
+
+def _as_json(changes: list[Held]) -> list[dict[str, str]]:
+    return [{"path": c.path, "commit": c.commit, "reason": c.reason} for c in changes]
+
+
+@trust.command(epilog=examples("trust pin", "trust pin PIN"))
+def pin(
+    new: Annotated[
+        str | None, typer.Argument(metavar="PIN", help="Follow this one, after a roster fork.")
+    ] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print this device's pin, for `join --read-only`; or take a teammate's."""
+    chosen = select_team(team)
+    if new:
+        require_person("Changing the pin")
+        given = Pin.parse(new)
+        with cycle.working_on(chosen) as device:
+            device.position.move_to(device.remote.fetch() or given.tip, given)
+    current = Device(chosen).position.pin
+    report(as_json, {"pin": str(current), **current._asdict()}, [str(current)])
