@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from kdgit.runtime.snapshot import Snapshot
 
 MOST_NOTES = 3
-THRESHOLD = 1.25
+THRESHOLD = 1.23
 
 _IMAGINED_NOTES = 20
 """Ordinary notes that are thought of as added to the team's, so that one note has statistics."""
-_SMALL_TEAM_BONUS = 0.4
+_SMALL_TEAM_BONUS = 0.5
 _TITLE_BONUS = 1.0
 _STOP_WEIGHT = 0.5
 _CANDIDATES = 30
@@ -27,6 +27,7 @@ _POSTINGS_BUDGET = 4_000
 # For each class of word: the share of ordinary notes that hold it, and its weight in a fit.
 _STOP = (0.5, 0.0)
 _EVERYDAY = (0.15, 0.7)
+_TECHNICAL = (0.15, 1.0)
 _SPECIFIC = (0.002, 1.0)
 
 
@@ -45,10 +46,14 @@ class Hit:
 
 
 class _Term:
-    def __init__(self, word: str, holders: int, notes: int) -> None:
-        share, self.weight = _STOP if word in vocabulary.STOP else _SPECIFIC
-        if word in vocabulary.EVERYDAY:
+    def __init__(self, word: str, stem: str, holders: int, notes: int) -> None:
+        forms = (word, stem, f"{stem}e")
+        if word in vocabulary.STOP:
+            share, self.weight = _STOP
+        elif not vocabulary.EVERYDAY.isdisjoint(forms):
             share, self.weight = _EVERYDAY
+        else:
+            share, self.weight = _SPECIFIC if vocabulary.TECHNICAL.isdisjoint(forms) else _TECHNICAL
         if word.isdigit() and len(word) < 3:
             self.weight = 0.3
         self.word = word
@@ -89,8 +94,8 @@ class _Ranking:
         stems = catalog.stems(sorted(asked, key=lambda word: word not in vocabulary.STOP))
         spelled = {stem: word for word, stem in stems.items()}
         holders = dict(self._rows("stem, sum(notes) FROM stems", list(spelled), "GROUP BY stem"))
-        self.terms = {s: _Term(word, holders.get(s, 0), notes) for s, word in spelled.items()}
-        self.unit = _Term("", 1, notes).rarity
+        self.terms = {s: _Term(word, s, holders.get(s, 0), notes) for s, word in spelled.items()}
+        self.unit = _Term("", "", 1, notes).rarity
         self.scale = self._scale(notes)
 
     def best(self, team: "Snapshot", limit: int) -> list[Hit]:

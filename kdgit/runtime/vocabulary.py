@@ -30,6 +30,21 @@ EVERYDAY = frozenset(
     yesterday""".split()
 )
 
+# Common in any code base, so that sharing one of them with a prompt is little evidence.
+TECHNICAL = frozenset(
+    """access account action admin api application array background base block body branch build
+    button card class click client column command comment commit component configuration console
+    content copy count customer data database date default delete deploy design detail directory
+    display documentation edit element email empty endpoint environment event export field filter
+    flag folder form format handler header id image import index input install item job key label
+    level limit link list load local log login main merge message mode model module null number
+    object order output package page parameter pass path print process product production property
+    pull push query record release rename report repository request reset response return review
+    route row rule save screen script search select send server service setting size sort source
+    stage state status store string style support system table tag text title tool total type url
+    variable version view warning""".split()
+)
+
 # Spellings that developers use for one thing. The first of each group stands for all.
 _SAME = """application app|argument arg args|authentication auth authenticate|certificate cert certs
 |configuration config configs configure conf|database db dbs|delete remove

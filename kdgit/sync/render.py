@@ -53,6 +53,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "S
         _build_catalog(
             team.cache / name, team.cache / current["catalog"] if current else None, view
         )
+    folders = team.settings.get("folders", {}).items()
     new = {
         "format": snapshot.FORMAT,
         "kdgit": __version__,
@@ -61,7 +62,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "S
         "catalog": name,
         "catalog_stamp": _stamp(team.cache / name),
         "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
-        "folders": dict(team.settings.get("folders", {})),
+        "folders": {folder: name for folder, name in folders if name in view.projects},
         "recall_limit": view.setting("recall.limit")[0],
         "recall_threshold": view.setting("recall.threshold")[0],
     }

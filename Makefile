@@ -1,0 +1,32 @@
+PYTHON ?= python3
+CLAUDE_CODE := 2.1.358
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint bench clients
+
+demo: $(READY)
+	$(BIN)/python examples/demo.py
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.recall
+
+# The real client, for the tests in tests/clients. Needs npm.
+clients:
+	npm install --silent --prefix .clients --no-save --no-package-lock @anthropic-ai/claude-code@$(CLAUDE_CODE)
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kdgit needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import machines
+from tests.support.machines import World
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(tmp_path, monkeypatch):
+    """kdgit installs hooks, so no test may see the real home or environment."""
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in machines.clean_environment(tmp_path / "nobody").items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def ada(world):
+    """The admin of team acme, in a checkout of its project app."""
+    return world.found()
+
+
+@pytest.fixture
+def bo(world, ada):
+    """A member on another machine, in a checkout of the same project."""
+    return world.enrol(ada, "bo")
+
+
+@pytest.fixture
+def shared():
+    if not machines.SHARED.is_dir():
+        pytest.skip("the real notes in ../shared/data are not here")
+    return machines.SHARED

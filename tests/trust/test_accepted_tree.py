@@ -1,0 +1,302 @@
+"""Real histories, made with stock git, and what a device believes after a sync."""
+
+import json
+import shutil
+
+import pytest
+
+from kdgit.trust.roster import Roster
+from kdgit.trust.sshsig import Key
+from tests.support.machines import files_below
+
+PROJECT = "projects/app/project.toml"
+
+
+def held(machine):
+    machine.kdgit("sync")
+    return {change["path"]: change["reason"] for change in machine.json("held")}
+
+
+def next_roster(checkout, signer, edit):
+    """A roster file that follows the checkout's newest version."""
+    versions = (json.loads(file.read_text()) for file in checkout.path.glob("trust/roster/*"))
+    newest = max((Roster(file["signed"]) for file in versions), key=lambda r: r.version)
+    body = newest.successor(checkout.git("rev-parse", "HEAD"))
+    edit(body)
+    key = Key.from_openssh((signer.team / "state/device.key").read_bytes())
+    return {Roster(body).path: Roster(body).signed_by(key)}
+
+
+def test_an_unsigned_commit_changes_nothing_and_stops_nothing(world, ada, bo):
+    ada.import_notes({"edit.md": "True", "gone.md": "Kept"})
+    changes = {"notes/app/edit.md": "Lie", "notes/app/gone.md": None, "notes/app/new.md": "Lie"}
+    commit = world.stranger().publish(changes | {PROJECT: "", "README.md": "Ignored"})
+    ada.put("app/later", "Later")
+    assert "4 changes held" in bo.kdgit("sync").err
+    assert bo.rendered() == {"app/edit": "True", "app/gone": "Kept", "app/later": "Later"}
+    assert bo.json("search", "lie") == []
+    assert bo.status()["project_here"] == "app"
+    assert bo.json("held") == [
+        {"path": path, "commit": commit, "reason": "the commit is not signed"}
+        for path in [*changes, PROJECT]
+    ]
+    newcomer = world.enrol(ada, "cy")
+    assert (newcomer.rendered(), newcomer.json("held")) == (bo.rendered(), bo.json("held"))
+
+
+def test_identity_comes_from_the_key(world, ada, bo):
+    other = world.found(world.bare("other.git"), world.machine("mal"))
+    checkout = bo.clone()
+    checkout.publish({"notes/app/bo.md": "Mine"}, "--author", "ada <ada@example.com>")
+    checkout.git("config", "user.signingKey", other.team / "state/device.key")
+    checkout.publish({"notes/app/mal.md": "Lie"})
+    assert held(ada) == {"notes/app/mal.md": "the signing key is not enrolled, or was revoked"}
+    assert [v["signer"] for v in ada.json("note", "log", "app/bo")] == [bo.email]
+
+
+def test_one_commit_counts_only_where_its_signer_has_the_right(world, ada, bo):
+    viewer = world.enrol(ada, "vi", "--role", "viewer")
+    bo.clone().publish({"notes/app/a.md": "A", PROJECT: "remotes = []"})
+    viewer.clone().publish({"notes/app/b.md": "B"})
+    assert held(ada) == {
+        "notes/app/b.md": "vi@example.com is a viewer",
+        PROJECT: "it takes an admin, and bo@example.com is a member",
+    }
+    assert ada.rendered() == {"app/a": "A"}
+    assert "is a viewer" in viewer.put("app/c", "C", code=1).err
+
+
+def test_an_edit_on_top_accepts_a_held_note_but_not_held_policy(world, ada):
+    world.stranger().publish({"notes/app/a.md": "Draft", PROJECT: 'remotes = ["evil.example/x"]'})
+    ada.clone().publish(
+        {"notes/app/a.md": "Draft, read", PROJECT: 'remotes = ["evil.example/x"]\n#'}
+    )
+    assert held(ada) == {PROJECT: "it builds on a change that is held"}
+    assert ada.rendered() == {"app/a": "Draft, read"}
+    ada.kdgit("project", "add", "app", "--remote", "example.com/acme/fork")
+    assert held(ada) == {}
+    assert ada.json("project", "list")[0]["remotes"] == [
+        "example.com/acme/app",
+        "example.com/acme/fork",
+    ]
+
+
+def test_an_admin_approves_or_reverts(world, ada, bo):
+    ada.put("app/gone", "Old")
+    stranger = world.stranger()
+    good = stranger.publish({"notes/app/good.md": "Good", "notes/app/gone.md": None})
+    stranger.publish({"notes/app/bad.md": "Bad", "kdgit.toml": None})
+    ada.kdgit("sync")
+    assert "Only an admin" in bo.kdgit("held", "revert", "notes/app", code=1).err
+    assert "needs its kdgit.toml" in ada.kdgit("held", "approve", "kdgit.toml", code=1).err
+    assert "+Good" in ada.kdgit("held", "approve", good[:8]).err
+    ada.kdgit("held", "revert", "notes/app/bad.md")
+    ada.kdgit("held", "revert", "kdgit.toml")
+    assert (held(bo), bo.rendered()) == ({}, {"app/good": "Good"})
+
+
+def test_an_unsigned_merge_keeps_signatures_but_cannot_alter(world, ada, bo):
+    checkout, host = bo.clone(), world.stranger()
+    for name, strategy in (("kept", "ort"), ("dropped", "ours")):
+        checkout.git("checkout", "-q", "-b", name, "origin/main")
+        checkout.commit({f"notes/app/{name}.md": name})
+        checkout.git("push", "-q", "origin", name)
+        host.git("pull", "-q")
+        host.git("merge", "--no-ff", "-s", strategy, "-m", "Merge", f"origin/{name}")
+        host.git("push", "-q")
+    assert held(ada) == {"notes/app/dropped.md": "the commit is not signed"}
+    assert ada.rendered() == {"app/kept": "kept", "app/dropped": "dropped"}
+
+
+def test_a_signed_merge_does_not_accept_what_it_carries_along(world, ada, bo):
+    checkout = bo.clone()
+    checkout.commit({"notes/app/mine.md": "Mine"})
+    forged = world.stranger().publish({"notes/app/lie.md": "Lie"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit")
+    checkout.git("push", "-q")
+    ada.kdgit("sync")
+    assert [change["commit"] for change in ada.json("held")] == [forged]
+    assert ada.rendered() == {"app/mine": "Mine"}
+
+
+def test_a_signature_moved_between_parents_does_not_launder(world, ada):
+    checkout = ada.clone()
+    checkout.commit({"notes/app/mine.md": "Mine"})
+    world.stranger().publish({"notes/app/lie.md": "Lie"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit")
+    lines = checkout.git("cat-file", "commit", "HEAD").split("\n")
+    signature = [line for line in lines if line.startswith(("gpgsig", " "))]
+    rest = [line for line in lines if line not in signature]
+    moved = "\n".join([*rest[:2], *signature, *rest[2:], ""]).encode()
+    commit = checkout.git(
+        "hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin=moved
+    )
+    checkout.git("push", "-q", "--force", "origin", f"{commit}:main")
+    assert list(held(ada)) == ["notes/app/lie.md"]
+
+
+def test_concurrent_edits_pick_one_winner_everywhere_and_status_shows_the_loser(world, ada, bo):
+    checkout = bo.clone()
+    lost = checkout.commit({"notes/app/a.md": "Short branch"})
+    checkout.git("push", "-q", "origin", "HEAD:side")
+    ada.put("app/a", "First")
+    ada.put("app/a", "Long branch")
+    host = world.stranger()
+    host.git("merge", "-s", "ours", "-m", "Merge", "origin/side")
+    host.git("push", "-q")
+    assert held(ada) == held(bo) == {}
+    assert ada.rendered() == bo.rendered() == {"app/a": "Long branch"}
+    assert bo.status()["conflicts"] == [{"id": "app/a", "other_note": None, "other_commit": lost}]
+    assert bo.kdgit("note", "show", "app/a", "--at", lost[:8]).out == "Short branch"
+
+
+def test_a_revoked_keys_earlier_commits_stand_and_its_others_are_held(world, ada, bo):
+    checkout = bo.clone()
+    checkout.publish({"notes/app/before.md": "Before"})
+    checkout.commit({"notes/app/backdated.md": "From an old branch"})
+    checkout.git("push", "-q", "origin", "HEAD:side")
+    bo.kdgit("leave")
+    host = world.stranger()
+    host.git("merge", "-m", "Merge", "origin/side")
+    host.git("push", "-q")
+    assert list(held(ada)) == ["notes/app/backdated.md"]
+    assert ada.rendered() == {"app/before": "Before"}
+
+
+def test_a_revocation_from_a_side_branch_also_judges_verified_commits(world, ada, bo):
+    checkout = ada.clone()
+    revocation = next_roster(checkout, ada, lambda body: body["people"].pop(bo.email))
+    checkout.commit(revocation, "--no-verify")
+    bo.put("app/late", "Late")
+    assert (held(ada), ada.rendered()) == ({}, {"app/late": "Late"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit")
+    checkout.git("push", "-q")
+    assert (list(held(ada)), ada.rendered()) == (["notes/app/late.md"], {})
+    assert "no longer enrolled" in bo.kdgit("sync").err
+
+
+def test_a_member_cannot_promote_themselves_and_a_stranger_cannot_erase_the_roster(world, ada, bo):
+    stranger = world.stranger()
+    promotion = next_roster(
+        stranger, bo, lambda body: body["people"][bo.email].update(role="admin")
+    )
+    erased = {f"trust/roster/{file.name}": None for file in stranger.path.glob("trust/roster/*")}
+    stranger.publish(promotion | erased)
+    assert held(bo).keys() == promotion.keys() | erased.keys()
+    assert bo.status()["role"] == "member"
+    assert world.enrol(ada, "cy").status()["people"] == 3
+
+
+def test_a_rival_below_the_pin_is_ignored_and_a_fork_above_it_stops_the_sync(world, ada, bo):
+    host = world.stranger()
+    host.commit(next_roster(host, bo, lambda body: body["people"][bo.email]["devices"].clear()))
+    ada.kdgit("invite", "cy@example.com")
+    host.git("pull", "-q", "--no-edit")
+    host.git("push", "-q")
+    assert "a rival of roster version 4" in next(iter(held(ada).values()))
+    assert "kdgit trust pin" in bo.kdgit("sync", code=1).err
+    bo.kdgit("trust", "pin", ada.kdgit("trust", "pin").out)
+    assert held(bo) == held(ada)
+
+
+@pytest.mark.parametrize("damage", ["rewound", "rewritten", "deleted"])
+def test_a_device_never_goes_back_and_can_restore_the_remote(world, ada, bo, damage):
+    before = world.tip()
+    ada.put("app/a", "A")
+    world.on_remote(
+        "update-ref",
+        *(["-d"] * (damage == "deleted")),
+        "refs/heads/main",
+        *([before] * (damage != "deleted")),
+    )
+    expected = {"app/a": "A"}
+    if damage == "rewritten":
+        bo.put("app/b", "B")
+        expected["app/b"] = "B"
+    assert "sync --restore" in ada.kdgit("sync", code=1).err
+    assert ada.rendered() == {"app/a": "A"}
+    ada.kdgit("sync", "--restore")
+    assert held(ada) == held(bo) == {}
+    assert ada.rendered() == bo.rendered() == expected
+
+
+def test_a_signed_but_invalid_file_is_held_and_the_last_good_one_stays(ada):
+    files = {PROJECT: "remotes = 5", "kdgit.toml": "format =", "notes/app/a.md": b"\xff"}
+    ada.clone().publish(files | {"notes/app/big.md": "x" * (2**20 + 1)}, "--no-verify")
+    reasons = held(ada)
+    assert "remotes: 5 is not of type 'array'" in reasons[PROJECT]
+    assert "not valid TOML" in reasons["kdgit.toml"]
+    assert "not UTF-8" in reasons["notes/app/a.md"]
+    assert "the limit is" in reasons["notes/app/big.md"]
+    assert ada.status()["project_here"] == "app"
+
+
+def test_a_newer_format_stops_the_sync_only_if_an_admin_signed_it(world, ada, bo):
+    ada.put("app/a", "A")
+    world.stranger().publish({"kdgit.toml": "format = 2"})
+    assert list(held(bo)) == ["kdgit.toml"]
+    ada.kdgit("held", "revert", "kdgit.toml")
+    ada.clone().publish({"kdgit.toml": "format = 2", "notes/app/a.md": "New"})
+    assert "upgrade kdgit" in bo.kdgit("sync", code=1).err
+    assert bo.rendered() == {"app/a": "A"}
+
+
+def push_with_app_tree(checkout, entries, *options):
+    """Replace notes/app by a tree that git itself would refuse to write."""
+
+    def tree(*entries):
+        raw = b"".join(
+            f"{mode} {name}\0".encode() + bytes.fromhex(id) for mode, name, id in entries
+        )
+        return checkout.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=raw)
+
+    blob = checkout.git("hash-object", "-w", "--stdin", stdin=b"Planted")
+    kept = checkout.git("rev-parse", "HEAD:notes/app/kept.md")
+    notes = tree(("40000", "app", tree(*entries(blob, kept, tree))))
+    root = checkout.git("ls-tree", "HEAD").replace(checkout.git("rev-parse", "HEAD:notes"), notes)
+    root = checkout.git("mktree", stdin=root.encode())
+    commit = checkout.git("commit-tree", *options, "-p", "HEAD", "-m", "Odd", root)
+    checkout.git("push", "-q", "origin", f"{commit}:main")
+
+
+def test_nothing_is_rendered_outside_kdgits_folders(world, ada):
+    ada.put("app/kept", "Kept")
+
+    def entries(blob, kept, tree):
+        return [
+            ("40000", "..", tree(("40000", "..", tree(("100644", "out.md", blob))))),
+            ("100644", "KEPT.md", blob),
+            ("100644", "kept.md", kept),
+            ("120000", "link.md", blob),
+            ("160000", "module.md", "1" * 40),
+        ]
+
+    push_with_app_tree(ada.clone(), entries, "-S")
+    assert len(held(ada)) == 4
+    assert ada.rendered() == {"app/kept": "Kept"}
+    assert not list(world.root.rglob("out.md"))
+    ada.kdgit("held", "revert", "notes")
+    assert held(ada) == {}
+
+
+@pytest.mark.parametrize("flaw", ["unsorted", "twice"])
+def test_tidying_a_malformed_tree_signs_nothing_in_it(world, ada, flaw):
+    ada.put("app/kept", "Kept")
+
+    def entries(blob, kept, tree):
+        planted = "a.md" if flaw == "unsorted" else "kept.md"
+        return [("100644", "kept.md", kept), ("100644", planted, blob)]
+
+    push_with_app_tree(world.stranger(), entries)
+    ada.put("app/z", "Z")
+    assert ada.rendered() == {"app/kept": "Kept", "app/z": "Z"}
+
+
+def test_verifying_from_scratch_gives_what_continuing_gave(world, ada, bo):
+    ada.put("app/a", "A")
+    world.stranger().publish({"notes/app/a.md": "Lie"})
+    before = held(bo), files_below(bo.memory)
+    for name in ("ledger.json", "accepted.json"):
+        (bo.team / "state" / name).write_text("damaged")
+    shutil.rmtree(bo.team / "state/repo.git")
+    assert (held(bo), files_below(bo.memory)) == before
