@@ -4,6 +4,7 @@ It is passed as text because Python exits with 2 when a script is missing, and C
 2 as "block this". For the same reason a kdgit that was removed is no error.
 """
 
+import os
 import sys
 
 sys.path.append(sys.argv[1])
@@ -12,3 +13,4 @@ try:
 except ImportError:
     sys.exit(0)
 main(sys.argv[2])
+os._exit(0)  # Tearing Python down would add a tenth.

@@ -18,7 +18,7 @@ from kdgit.git import process, remote
 from kdgit.home import Team, home, select_teams
 from kdgit.notes import catalog
 from kdgit.runtime import hook, project, recall, session
-from kdgit.sync import render
+from kdgit.sync import caches
 from kdgit.sync.device import Device
 
 OK, WARNING, FAILED = "ok", "warning", "failed"
@@ -109,7 +109,7 @@ def _remote(device: Device) -> Check:
 
 
 def _hook(team: Team) -> Check:
-    name, current = f"{team.name}: hook", render.intact(team)
+    name, current = f"{team.name}: hook", caches.intact(team)
     if current is None:
         return Check(
             name, FAILED, "The rendered notes are missing or damaged.", "Run `kdgit sync`."

@@ -11,7 +11,7 @@ from kdgit.cli.common import EVERYDAY, FREE_TEXT, AsJson, TeamName, examples, re
 from kdgit.home import select_team, select_teams
 from kdgit.runtime import recall as ranking
 from kdgit.runtime.project import identify
-from kdgit.sync import cycle
+from kdgit.sync import caches
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search all of the team's notes, offline."""
-    results = cycle.searchable(select_team(team)).search(
+    results = caches.searchable(select_team(team)).search(
         " ".join(query), limit, superseded=superseded
     )
     if as_json:
@@ -79,7 +79,7 @@ def recall(
     """Show which notes this prompt would bring in this folder, and why."""
     text = sys.stdin.buffer.read().decode(errors="replace") if prompt == ["-"] else " ".join(prompt)
     teams = [select_team(team)] if project else select_teams(team)
-    snapshots = [cycle.rendered(each) for each in teams]
+    snapshots = [caches.rendered(each) for each in teams]
     current, project = (snapshots[0], project) if project else identify(os.getcwd(), snapshots)
     if not current or not project:
         progress.tell(

@@ -86,6 +86,8 @@ def main() -> None:
                 f"kdgit {__version__}, {sys.version}\n{traceback.format_exc()}", "utf-8", "replace"
             )
         _fail(f"kdgit met a bug ({type(error).__name__}: {error}).\nPlease report {log}.", 3)
+    finally:
+        gc.freeze()  # Spares Python a last collection on its way out.
 
 
 def _fail(message: str, code: int = 1) -> None:

@@ -24,7 +24,7 @@ from kdgit.notes import catalog, compose, importer
 from kdgit.policy import projects, validity
 from kdgit.runtime.pack import SEVERITIES
 from kdgit.runtime.project import COMPANY
-from kdgit.sync import cycle, notes
+from kdgit.sync import caches, cycle, notes
 from kdgit.sync.device import Device
 from kdgit.trust import paths
 
@@ -41,7 +41,9 @@ app.add_typer(
 
 def _complete_id(incomplete: str) -> list[str]:
     try:
-        ids = catalog.select(cycle.rendered(select_team(os.environ.get("KDGIT_TEAM"))), ["id"], "1")
+        ids = catalog.select(
+            caches.rendered(select_team(os.environ.get("KDGIT_TEAM"))), ["id"], "1"
+        )
     except KdgitError:
         return []
     return [id for (id,) in ids if id.startswith(incomplete)]
@@ -205,7 +207,7 @@ def show(
 ) -> None:
     """Print a note, exactly as it is stored."""
     chosen = select_team(team)
-    current, device = cycle.rendered(chosen), Device(chosen)
+    current, device = caches.rendered(chosen), Device(chosen)
     view = device.view()
     id = notes.find(id, notes.ever_written(device) if at else view.notes, chosen.project_here())
     data = view.read(notes.blob_at(device, id, at) if at else view.notes[id])
@@ -231,7 +233,7 @@ def list_(
 ) -> None:
     """List the team's notes."""
     where = "project = coalesce(?, project)" + " AND standing AND superseded_by IS NULL" * rules
-    found = catalog.listing(cycle.rendered(select_team(team)), where, project)
+    found = catalog.listing(caches.rendered(select_team(team)), where, project)
     if rules:
         found.sort(key=lambda each: -SEVERITIES.index(each["severity"]))
     rows = [
@@ -281,7 +283,7 @@ def _write(
 
 
 def _project(team: Team, name: str | None) -> str:
-    cycle.rendered(team)
+    caches.rendered(team)
     if not (name := name or team.project_here()):
         raise KdgitError(
             "This folder is in none of the team's projects.",

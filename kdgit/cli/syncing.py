@@ -10,7 +10,7 @@ from kdgit.cli.common import EVERYDAY, AsJson, TeamName, columns, count, example
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team, select_teams
 from kdgit.policy.person import require_person
-from kdgit.sync import cycle, invites
+from kdgit.sync import caches, cycle, invites
 from kdgit.sync import status as state
 from kdgit.sync.device import Device
 
@@ -81,7 +81,7 @@ def status(team: TeamName = None, as_json: AsJson = False) -> None:
     """Show what this device has, and what needs attention. Works offline."""
     found = []
     for each in select_teams(team):
-        cycle.rendered(each)
+        caches.rendered(each)
         found.append(state.status(Device(each)))
     report(as_json, {"teams": found}, (line for one in found for line in _describe(one)))
 

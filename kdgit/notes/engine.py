@@ -13,18 +13,21 @@ from typing import Any
 from kdgit.notes.query import FILTERS, Query
 from kdgit.runtime import words
 
+# Whoosh imports these for features that kdgit does not use. They are a quarter of a search's time.
+_UNUSED = {"urllib.request": "urlretrieve", "whoosh.lang.morph_en": "variations"}
+
 
 @contextmanager
 def _quick_import() -> Iterator[None]:
-    """Whoosh imports urlretrieve and never calls it. That would be a fifth of a search's time."""
-    stand_in = ModuleType("urllib.request")
-    vars(stand_in)["urlretrieve"] = None
-    used = sys.modules.setdefault(stand_in.__name__, stand_in) is stand_in
+    skipped = _UNUSED.keys() - sys.modules.keys()
+    for name in skipped:
+        sys.modules[name] = ModuleType(name)
+        setattr(sys.modules[name], _UNUSED[name], None)
     try:
         yield
     finally:
-        if used:
-            del sys.modules[stand_in.__name__]
+        for name in skipped:
+            del sys.modules[name]
 
 
 # Python warns about Whoosh's source whenever it has to compile it.

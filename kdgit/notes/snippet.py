@@ -47,9 +47,10 @@ def _matches(text: str, stems: set[str]) -> list[tuple[int, int, str]]:
     openings = {wanted[:2] for wanted in stems}  # Stemming every word would take too long.
     found = []
     for word, at in words.spans(text):
-        for term in words.variants(word):
+        plain = word.isascii() and word.islower()
+        for term in [word] if plain else words.variants(word):
             if term[:2] in openings and stem(term) in stems:
                 found.append((at, at + len(word), stem(term)))
-        if words.is_unspaced(word[0]):
+        if not plain and words.is_unspaced(word[0]):
             found += [(at + n, at + n + 1, c) for n, c in enumerate(word) if c in stems]
     return found

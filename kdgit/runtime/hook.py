@@ -21,6 +21,7 @@ _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 def main(home: str) -> None:
     try:
         sys.stdout.write(respond(home, wire.loads(sys.stdin.buffer.read())))
+        sys.stdout.flush()
     except Exception as error:
         log_fault(home, error)
 

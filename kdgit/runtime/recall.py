@@ -21,8 +21,8 @@ _IMAGINED_NOTES = 20
 _SMALL_TEAM_BONUS = 0.5
 _TITLE_BONUS = 1.0
 _STOP_WEIGHT = 0.5
-_CANDIDATES = 30
-_POSTINGS_BUDGET = 4_000
+_CANDIDATES = 20
+_POSTINGS_BUDGET = 3_000
 
 # For each class of word: the share of ordinary notes that hold it, and its weight in a fit.
 _STOP = (0.5, 0.0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from kdgit import progress, toml
 from kdgit.errors import KdgitError, RemoteAway
@@ -10,9 +9,6 @@ from kdgit.home import Team
 from kdgit.notes.search import Index
 from kdgit.sync import render
 from kdgit.sync.device import Device
-
-if TYPE_CHECKING:
-    from kdgit.runtime.snapshot import Snapshot
 
 
 @contextmanager
@@ -32,23 +28,6 @@ def working_on(team: Team) -> Iterator[Device]:
 def refresh(device: Device) -> None:
     """The index comes last: it is slow to build, and hooks do not need it."""
     Index(render.render(device)).update()
-
-
-def rendered(team: Team) -> "Snapshot":
-    """The snapshot, rebuilt without the network if the cache was deleted or damaged."""
-    if current := render.intact(team):
-        return current
-    with team.lock():
-        return render.render(Device(team))
-
-
-def searchable(team: Team) -> Index:
-    index = Index(rendered(team))
-    if not index.is_current():
-        with team.lock():
-            index = Index(render.render(Device(team)))
-            index.update()
-    return index
 
 
 def exchange(device: Device) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import marshal
-import os
 import shutil
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from kdgit import __version__, files
 from kdgit.home import Team, home
 from kdgit.runtime import session, snapshot
+from kdgit.sync import caches
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
 
@@ -29,7 +29,7 @@ def render(device: Device) -> "Snapshot":
     team, view = device.team, device.view()
     memory = Memory(device, view)
     memory.write()
-    current = intact(team)
+    current = caches.intact(team)
     source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
     if not current or current["source"] != source or not team.allowed_signers.exists():
         _write_signers(device)
@@ -37,14 +37,6 @@ def render(device: Device) -> "Snapshot":
         _forget_old_sessions()
     memory.prune()
     return current
-
-
-def intact(team: Team) -> "Snapshot | None":
-    """The snapshot, if this kdgit wrote it and its catalog is as it was written."""
-    current = snapshot.load(str(team.path))
-    if not current or current["kdgit"] != __version__:
-        return None
-    return current if current["catalog_stamp"] == _stamp(team.cache / current["catalog"]) else None
 
 
 def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "Snapshot":
@@ -60,7 +52,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "S
         "source": source,
         "team": team.name,
         "catalog": name,
-        "catalog_stamp": _stamp(team.cache / name),
+        "catalog_stamp": caches.stamp(team.cache / name),
         "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
         "folders": {folder: name for folder, name in folders if name in view.projects},
         "recall_limit": view.setting("recall.limit")[0],
@@ -93,16 +85,8 @@ def _write_signers(device: Device) -> None:
 def _forget_old_sessions() -> None:
     oldest = time.time() - _SESSION_DAYS * 86_400
     for file in (home() / session.FOLDER).glob("*.notes"):
-        if (stamp := _stamp(file)) and stamp[1] / 1e9 < oldest:
+        if (stamp := caches.stamp(file)) and stamp[1] / 1e9 < oldest:
             file.unlink(missing_ok=True)
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 def _digest(*parts: object) -> str:

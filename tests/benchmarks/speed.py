@@ -58,9 +58,8 @@ def main(world):
     print("| What | Runs | Median | Ratio | Slowest tenth from |")
     for name, runs in times.items():
         median, slow = statistics.median(runs), sorted(runs)[len(runs) * 9 // 10]
-        print(
-            f"| {name} | {len(runs)} | {median * 1000:,.0f} ms | {median / floor:.1f}× | {slow * 1000:,.0f} ms |"
-        )
+        figures = f"{median * 1000:,.0f} ms | {median / floor:.1f}× | {slow * 1000:,.0f} ms"
+        print(f"| {name} | {len(runs)} | {figures} |")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from tests.support.machines import files_below, write_files
 
 UNHELPFUL_CONFIG = """
 [init]\ndefaultBranch = trunk\ntemplateDir = {home}/template
-[core]\nhooksPath = {home}/template/hooks\nautocrlf = true\nexcludesFile = {home}/ignore\npager = false
+[core]\nhooksPath = {home}/template/hooks\nautocrlf = true
+excludesFile = {home}/ignore\npager = false
 [commit]\ngpgSign = true\n[gpg]\nformat = openpgp\nprogram = false\n[gpg "ssh"]\nprogram = false
 [push]\ngpgSign = true\ndefault = nothing\n[remote]\npushDefault = fork\n[pull]\nff = only
 [clone]\ndefaultRemoteName = upstream\n[safe]\nbareRepository = explicit

@@ -96,7 +96,9 @@ def test_inside_a_checkout_only_tracked_files(ada):
 def test_claude_codes_auto_memory_folder(ada):
     memory = {
         "MEMORY.md": "# Memory Index\n\n- [Zod](feedback_zod.md) — how to import it",
-        "feedback_zod.md": "---\nname: Import zod/mini\ndescription: Smaller: 2 kB\ntype: feedback\n---\nX",
+        "feedback_zod.md": (
+            "---\nname: Import zod/mini\ndescription: Smaller: 2 kB\ntype: feedback\n---\nX"
+        ),
     }
     ada.kdgit("note", "import", write_files(ada.home / ".claude/projects/-app/memory", memory))
     _, zod = ada.json("note", "list")

@@ -14,7 +14,9 @@ NOTES = {
     "db/vacuum.md": "---\ntitle: Postgres: vacuum stalls\n---\nIt was running out of lock slots.",
     "db/null.md": "---\nkind: decision\n---\n# Columns are not null\n\nSlots of lock are free.",
     "web/pnpm.md": PNPM + "Call `useAuth` and run it with --force.",
-    "web/café au lait.md": "# Résumé\n\nЗапуск миграции. 数据库迁移失败时请先备份。 キャッシュを削除する ฐานข้อมูล",
+    "web/café au lait.md": (
+        "# Résumé\n\nЗапуск миграции. 数据库迁移失败时请先备份。 キャッシュを削除する ฐานข้อมูล"
+    ),
 }
 SCRIPTS = "app/web/café au lait"
 

@@ -49,7 +49,8 @@ def ssh_host(folder, repository):
         _wait_for(port)
         yield (
             f"ssh://{getpass.getuser()}@127.0.0.1:{port}{repository}",
-            f"ssh -F /dev/null -o IdentitiesOnly=yes -o UserKnownHostsFile={folder}/known -i {folder}/user",
+            f"ssh -F /dev/null -o IdentitiesOnly=yes "
+            f"-o UserKnownHostsFile={folder}/known -i {folder}/user",
         )
     finally:
         server.terminate()
