@@ -70,7 +70,7 @@ SETTINGS = {
         recall.THRESHOLD,
         _between(float, 0, 100),
         (DEVICE, COMPANY),
-        "The score that a note needs; higher is quieter. `kdgit recall` shows scores.",
+        "The fit that a note needs; higher is quieter. `kdgit recall` shows fits.",
     ),
     "remote": Setting("", _remote, (DEVICE,), "The address of the team repo."),
     "sync.timeout": Setting(

@@ -5,6 +5,7 @@ import subprocess
 import typer
 
 from kdgit.cli import main
+from tests.cli import reference
 from tests.support.machines import write_files
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
@@ -158,3 +159,7 @@ def test_commands_that_change_trust_or_scope_refuse_inside_an_agent(world, ada):
     ):
         assert "for a person" in ada.kdgit(*command.split(), env={"CLAUDECODE": "1"}, code=1).err
     assert world.tip() == tip
+
+
+def test_the_command_reference_is_current():
+    assert reference.FILE.read_text("utf-8") == reference.page(), "python -m tests.cli.reference"
