@@ -9,7 +9,7 @@ from tests.support.machines import PROJECT
 FILE = PROJECT / "docs/commands.md"
 HEAD = """# Commands
 
-`python -m tests.cli.reference` writes this page. `--help` on any command gives details and examples.
+`python -m tests.cli.reference` writes this page; `--help` gives details and examples.
 Commands that report take `--json`, and those about a team take `--team NAME`.
 
 | Command | Does | Options |
