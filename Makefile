@@ -1,9 +1,12 @@
 PYTHON ?= python3
 CLAUDE_CODE := 2.1.358
+CODEX := 0.177.3
+GEMINI := 0.72.0
+NPM_INSTALL := npm install --silent --no-save --no-package-lock
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench clients
+.PHONY: demo test lint bench clients test-clients
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -23,7 +26,12 @@ bench: $(READY)
 
 # The real client, for the tests in tests/clients. Needs npm.
 clients:
-	npm install --silent --prefix .clients --no-save --no-package-lock @anthropic-ai/claude-code@$(CLAUDE_CODE)
+	$(NPM_INSTALL) --prefix .clients @anthropic-ai/claude-code@$(CLAUDE_CODE)
+
+# Codex CLI and Gemini CLI too. They have their own prefix, or `make clients` would prune them.
+test-clients: $(READY) clients
+	$(NPM_INSTALL) --prefix .clients/others @openai/codex@$(CODEX) @google/gemini-cli@$(GEMINI)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kdgit needs Python 3.11 or later: make PYTHON=python3.11")'
