@@ -36,6 +36,7 @@ class Team:
         self.public_key_file = self.state / "device.key.pub"
         self.store = self.state / "repo.git"
         self.last_sync = self.state / "last-sync"
+        self.imports = self.state / "imports.json"
         self.rescued = self.state / "rescued"
         self.allowed_signers = self.cache / "allowed_signers"
 

@@ -36,6 +36,7 @@ def clone(
     lines = [
         f"Cloned {device.team.name} into {shlex.quote(str(folder))}.",
         "Notes are notes/<project>/<name>.md. Publish with git commit, git pull and git push.",
+        "What you push reaches your own agents, too, at your next `kdgit sync`.",
     ]
     report(as_json, {"team": device.team.name, "path": str(folder)}, lines)
 

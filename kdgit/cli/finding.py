@@ -30,6 +30,7 @@ def search(
         list[str], typer.Argument(help='Words, "phrases", and project:, component: or kind:.')
     ],
     limit: Annotated[int, typer.Option(min=1, help="The most notes to show.")] = 10,
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only its notes.")] = None,
     superseded: Annotated[
         bool, typer.Option("--superseded", "--all", help="Also show notes that were replaced.")
     ] = False,
@@ -37,9 +38,8 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search all of the team's notes, offline."""
-    results = caches.searchable(select_team(team)).search(
-        " ".join(query), limit, superseded=superseded
-    )
+    text = " ".join([f'project:"{project}"', *query] if project else query)
+    results = caches.searchable(select_team(team)).search(text, limit, superseded=superseded)
     if as_json:
         report(True, results.hits)
     else:

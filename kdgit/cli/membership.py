@@ -182,6 +182,8 @@ def leave(
     require_person("Leaving a team")
     left = select_team(team)
     with left.lock():
+        if purge:
+            membership.require_nothing_unpublished(Device(left))
         try:
             revoked = membership.revoke_own_device(Device(left))
         except KdgitError as error:

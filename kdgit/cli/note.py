@@ -10,6 +10,7 @@ import typer
 from kdgit import progress
 from kdgit.cli.common import (
     EVERYDAY,
+    FREE_TEXT,
     AllowSecret,
     AsJson,
     TeamName,
@@ -24,7 +25,7 @@ from kdgit.notes import catalog, compose, importer
 from kdgit.policy import projects, validity
 from kdgit.runtime.pack import SEVERITIES
 from kdgit.runtime.project import COMPANY
-from kdgit.sync import caches, cycle, notes
+from kdgit.sync import caches, cycle, importing, notes
 from kdgit.sync.device import Device
 from kdgit.trust import paths
 
@@ -35,7 +36,7 @@ app.add_typer(
     name="note",
     help="Write, import and read notes.",
     rich_help_panel=EVERYDAY,
-    epilog=examples('note add "Use pnpm, not npm"', "note import docs/adr --project billing"),
+    epilog=examples('note add "Use pnpm, not npm"', "note import docs/adr --into decisions"),
 )
 
 
@@ -58,10 +59,11 @@ Many = list[str] | None
 
 
 @note.command(
+    context_settings=FREE_TEXT,
     epilog=examples(
         'note add "Use pnpm, not npm" "npm install breaks the workspace links."',
         'note add "Never deploy on the 1st" --kind rule --project _company < why.md',
-    )
+    ),
 )
 def add(
     title: Annotated[str, typer.Argument(help="The lesson in one line.")],
@@ -84,6 +86,9 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Write a new note, and publish it."""
+    for word in (title, text or ""):
+        if word.startswith("--") and len(word.split()) == 1:
+            raise typer.BadParameter(f"No such option: {word}")
     chosen = select_team(team)
     piped = text == "-" or (text is None and sys.stdin and not sys.stdin.isatty())
     body = _read("-") if piped else os.fsencode(text or "")
@@ -130,9 +135,9 @@ def rm(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
 @note.command(
     "import",
     epilog=examples(
-        "note import docs/adr --project billing --into adr",
+        "note import docs/adr --project billing --into decisions",
         "note import CLAUDE.md --dry-run",
-        "note import ~/.claude/projects/-src-billing/memory --project billing",
+        "note import ~/.claude/projects/-src-billing/memory --into ada",
     ),
 )
 def import_(
@@ -144,7 +149,7 @@ def import_(
         bool, typer.Option("--include-untracked", help="Also files that git does not track.")
     ] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Undo the team's edits since an earlier import.")
+        bool, typer.Option("--overwrite", help="Replace notes that the team has edited or written.")
     ] = False,
     allow_secret: AllowSecret = False,
     team: TeamName = None,
@@ -156,8 +161,10 @@ def import_(
     found = importer.find(path, include_untracked=include_untracked)
     with cycle.working_on(chosen) as device:
         gate = notes.Gate(device, allow_secret=allow_secret)
-        plan = notes.plan_import(gate, found, prefix, overwrite=overwrite)
+        plan = importing.plan(gate, found, prefix, overwrite=overwrite)
         published = False
+        if not dry_run:
+            plan.remember(chosen)
         try:
             if not dry_run and (plan.changes or device.outbox.writes):
                 message = f"Import {count(len(plan.changes), 'note')} into {prefix}"
@@ -183,7 +190,7 @@ def import_(
         raise typer.Exit(1)
 
 
-def _warn_about(plan: notes.Import) -> None:
+def _warn_about(plan: importing.Import) -> None:
     for file, reason in plan.failures:
         progress.tell(f"error: {file}: {reason}")
     if plan.untracked:
@@ -242,7 +249,10 @@ def list_(
     ]
     report(as_json, found, columns(rows))
     if not found:
-        progress.tell("No notes. Write one with `kdgit note add`, or use `kdgit note import`.")
+        where = f" in project {project}" if project else ""
+        progress.tell(
+            f"No notes{where}. Write one with `kdgit note add`, or use `kdgit note import`."
+        )
 
 
 @note.command(epilog=examples("note log billing/refunds"))

@@ -26,6 +26,11 @@ _KEYS = {key for keys in SPELLINGS.values() for key in keys} | {"metadata"}
 _INSTRUCTION_FILES = ("claude", "claude.local", "agents", "gemini")
 _GENERIC_FILES = ("readme", "index", "skill")
 _SUPERSEDED_LINE = re.compile(r"^\W*status\W*:\W*(superseded.*)", re.IGNORECASE | re.MULTILINE)
+# As adr-tools writes it, which has long spelled the word with a c.
+_SUPERSEDED_SECTION = re.compile(
+    r"^#+ *status\s*\n(?:[^#\n].*\n|\n){0,4}?\W*super[sc]eded by (?:\[.*?\]\((.+?)\)|(.+))",
+    re.IGNORECASE | re.MULTILINE,
+)
 _LONGEST_TITLE = 200
 _LONGEST_DESCRIPTION = 500
 
@@ -135,6 +140,8 @@ def _severity(text: str, default: str) -> int:
 
 def _successor(status: str, body: str) -> str | None:
     """From a decision record's status, in its frontmatter or in its first lines."""
+    if section := _SUPERSEDED_SECTION.search(body[:1000]):
+        status = status or f"superseded by {section[1] or section[2]}"
     if line := _SUPERSEDED_LINE.search("\n".join(body[:1000].split("\n")[:8])):
         status = status or line[1]
     found = re.match(r"superseded\b(?: by)?\s*([^|]*)$", status, re.IGNORECASE)

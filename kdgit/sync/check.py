@@ -10,7 +10,7 @@ from kdgit.errors import KdgitError
 from kdgit.git import checkout
 from kdgit.git.store import blob_id
 from kdgit.home import joined_teams
-from kdgit.notes import note, secrets, supersession
+from kdgit.notes import importer, note, secrets, supersession
 from kdgit.policy import person, validity
 from kdgit.runtime import project
 from kdgit.sync.device import Device
@@ -86,7 +86,7 @@ class _Checker:
 
     def file(self, path: str, entry: Entry | None) -> Iterator[Finding]:
         if not paths.is_governed(path):
-            if entry and path.startswith(paths.NOTES) and path.endswith((".md", ".mdc", ".MD")):
+            if entry and path.startswith(paths.NOTES) and path.lower().endswith(importer.SUFFIXES):
                 yield Finding(WARNING, path, "it is ignored: notes are notes/<project>/<name>.md")
             return
         problem = paths.entry_problem(path, entry)

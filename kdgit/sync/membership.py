@@ -9,7 +9,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kdgit import files, progress, toml
@@ -97,6 +97,18 @@ def revoke_own_device(device: Device) -> bool:
     )
     device.team.key_file.unlink()
     return True
+
+
+def require_nothing_unpublished(device: Device) -> None:
+    if device.outbox.writes:
+        with suppress(KdgitError):
+            cycle.exchange(device)
+    if texts := [*device.outbox.edits, *map(str, device.team.rescued.glob("*"))]:
+        raise KdgitError(
+            f"--purge would delete {len(texts)} text(s) that only this device has, "
+            f"such as {texts[0]}.",
+            "`kdgit status` lists them. Leave without --purge to keep them.",
+        )
 
 
 def forget(team: Team, *, purge: bool) -> None:

@@ -1,17 +1,15 @@
-"""Writing, importing and tracing notes."""
+"""Writing and tracing notes."""
 
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from kdgit import clock, progress
+from kdgit import clock
 from kdgit.errors import KdgitError
-from kdgit.git.store import blob_id
-from kdgit.notes import importer, secrets
+from kdgit.notes import secrets
 from kdgit.policy import validity
 from kdgit.policy.person import require_person
 from kdgit.sync.device import Device
@@ -61,49 +59,6 @@ class Gate:
             raise KdgitError(f"The note was refused: {secret}.", SECRET_CURE)
         if problem := self.problem(id, data):
             raise KdgitError(f"Cannot write {id}: {problem}.")
-
-
-@dataclass
-class Import:
-    changes: dict[str, bytes | None] = field(default_factory=dict)
-    added: list[str] = field(default_factory=list)
-    updated: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
-    outdated: list[str] = field(default_factory=list)
-    """The team has edited or removed these since they were imported with this same text."""
-    untracked: list[Path] = field(default_factory=list)
-    failures: list[tuple[Path, str]] = field(default_factory=list)
-
-
-def plan_import(gate: Gate, found: importer.Found, prefix: str, *, overwrite: bool) -> Import:
-    writes = {} if overwrite else gate.device.position.ledger().writes
-    plan = Import(untracked=found.untracked, failures=list(found.failures))
-    sources: dict[str, Path] = {}
-    for file, name in progress.track(found.files.items(), "Checking notes"):
-        id = gate.existing(f"{prefix}/{name}")
-        path = paths.note_path(id)
-        if (first := sources.setdefault(id, file)) != file:
-            plan.failures.append((file, f"{first.name} already became the note {id}; rename one"))
-            continue
-        try:
-            data = read_file(file)
-        except KdgitError as error:
-            plan.failures.append((file, error.cause))
-            continue
-        blob = blob_id(data)
-        earlier = {write.entry.blob for write in writes.get(path, []) if write.entry}
-        if gate.view.files.get(path) == blob:
-            plan.unchanged.append(id)
-        elif blob in earlier:
-            plan.outdated.append(id)
-        elif secret := gate.secret(id, data):
-            plan.failures.append((file, f"{secret}; remove it, or a person adds --allow-secret"))
-        elif problem := gate.problem(id, data):
-            plan.failures.append((file, problem))
-        else:
-            plan.changes[path] = data
-            (plan.updated if path in gate.view.files else plan.added).append(id)
-    return plan
 
 
 def read_file(file: Path) -> bytes:

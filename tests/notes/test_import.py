@@ -113,3 +113,23 @@ def test_an_import_that_nobody_would_get_says_so(ada):
     assert "kdgit project add til" in ada.import_notes({"a.md": "A"}, project="til").err
     assert "holds no notes" in ada.import_notes({"a.txt": "A"}, code=1).err
     assert "does not exist" in ada.kdgit("note", "import", "missing", code=1).err
+
+
+def test_an_unrelated_note_of_the_same_name_is_kept(ada, bo):
+    mine = "# Memory\n\n- Zod is imported as a namespace\n- The tests need Postgres\n"
+    ada.import_notes({"MEMORY.md": mine})
+    bo.kdgit("sync")
+    refused = bo.import_notes({"MEMORY.md": "# Memory\n\n- Deploy on Tuesdays\n"}, code=1)
+    assert "another text as app/MEMORY; keep both with --into" in refused.err
+    assert bo.rendered() == {"app/MEMORY": mine}
+    bo.import_notes({"MEMORY.md": f"{mine}- And Redis\n"})
+    assert "Redis" in bo.rendered()["app/MEMORY"]
+
+
+def test_a_decision_record_is_superseded_by_its_status_section(ada):
+    old = "# 1. Use Riak\n\n## Status\n\nAccepted\n\nSuperceded by [2. Use pg](0002-pg.md)\n"
+    new = "# 2. Use pg\n\n## Status\n\nAccepted\n\n## Context\n\nSuperseded by events, Riak goes."
+    ada.import_notes({"0001-riak.md": old, "0002-pg.md": new}, "--into", "adr")
+    assert [n["superseded_by"] for n in ada.json("note", "list")] == ["app/adr/0002-pg", None]
+    assert ada.ids("search", "riak", "--project", "app") == ["app/adr/0002-pg"]
+    assert ada.ids("search", "riak", "--project", "web") == []

@@ -158,3 +158,11 @@ def test_the_last_admin_device_leaves_only_by_force(ada):
     assert "last admin device" in ada.kdgit("leave", "--purge", code=1).err
     assert ada.json("leave", "--force")["revoked"] is False
     assert (ada.team / "state/device.key").exists()
+
+
+def test_a_purge_never_deletes_an_unpublished_note(world, bo):
+    with world.offline():
+        bo.kdgit("note", "add", "--force is bad", "- first\n- second")
+        assert "notes/app/force-is-bad.md" in bo.kdgit("leave", "--purge", "--force", code=1).err
+    bo.kdgit("leave", "--purge")
+    assert "- second" in world.on_remote("show", "main:notes/app/force-is-bad.md")
