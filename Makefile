@@ -22,6 +22,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.speed
+	$(BIN)/python -m tests.benchmarks.rules
 	$(BIN)/python -m tests.benchmarks.recall
 
 # The real client, for the tests in tests/clients. Needs npm.

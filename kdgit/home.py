@@ -22,7 +22,7 @@ def home() -> Path:
 
 @dataclass
 class Team:
-    """One team's folder. `state/` holds originals; `cache/` and `memory/` can be rebuilt."""
+    """One team's folder. `state/` holds originals; the rest can be rebuilt."""
 
     path: Path
 
@@ -30,6 +30,8 @@ class Team:
         self.name = self.path.name
         self.state = self.path / "state"
         self.cache = self.path / "cache"
+        self.policy = self.path / "policy"
+        self.packages = self.path / "packages"
         self.memory = self.path / "memory"
         self.settings_file = self.state / "settings.toml"
         self.key_file = self.state / "device.key"
@@ -37,6 +39,7 @@ class Team:
         self.store = self.state / "repo.git"
         self.last_sync = self.state / "last-sync"
         self.imports = self.state / "imports.json"
+        self.placed = self.state / "placed.json"
         self.rescued = self.state / "rescued"
         self.allowed_signers = self.cache / "allowed_signers"
 
@@ -91,7 +94,8 @@ class Team:
 
     def project_here(self) -> str | None:
         current = snapshot.load(str(self.path))
-        return project.identify(os.getcwd(), [current])[1] if current else None
+        owner, name, _ = project.identify(os.getcwd(), [current] if current else [])
+        return name if owner else None
 
 
 def joined_teams() -> list[Team]:

@@ -5,4 +5,5 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 _ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
 HOOKS = _ROOT / "hooks"
+PACKAGES = _ROOT / "packages"
 SCHEMA = _ROOT / "schema"

@@ -1,45 +1,118 @@
 """agents ..., doctor and hook."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
-from kdgit.agents import claude
+from kdgit import progress
+from kdgit.agents import installation
+from kdgit.agents.agent import Agent
 from kdgit.cli.common import ADMIN, SETUP, AsJson, TeamName, examples, report
-from kdgit.home import home
+from kdgit.errors import KdgitError
+from kdgit.home import home, select_team
 from kdgit.policy.person import require_person
 from kdgit.runtime import hook as runtime
+from kdgit.runtime import project
 
 app = typer.Typer()
 agents = typer.Typer(no_args_is_help=True)
 app.add_typer(
     agents,
     name="agents",
-    help="Connect Claude Code to kdgit, or disconnect it.",
+    help="Connect Claude Code, Codex CLI and Gemini CLI to kdgit, or disconnect them.",
     rich_help_panel=SETUP,
-    epilog=examples("agents install", "agents uninstall"),
+    epilog=examples("agents install", "agents export", "agents uninstall"),
 )
 
 
-@agents.command(epilog=examples("agents install"))
-def install(as_json: AsJson = False) -> None:
-    """Write kdgit's plugin folder. Your settings are not touched."""
-    folder = claude.install()
-    line = f"Claude Code is set up ({folder}); open sessions need /reload-plugins."
-    report(as_json, {"installed": [str(folder)]}, [line])
+def _known(names: list[str] | None) -> list[str] | None:
+    if unknown := set(names or []) - installation.KINDS.keys():
+        raise typer.BadParameter(f"{min(unknown)} is none of {', '.join(installation.KINDS)}.")
+    return names
 
 
-@agents.command(epilog=examples("agents uninstall"))
-def uninstall(as_json: AsJson = False) -> None:
-    """Remove every file that `agents install` wrote."""
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="AGENT",
+        help="claude, codex or gemini. All on this machine, if left out.",
+        callback=_known,
+        autocompletion=lambda: list(installation.KINDS),
+    ),
+]
+
+
+@agents.command(epilog=examples("agents install", "agents install codex"))
+def install(names: Names = None, as_json: AsJson = False) -> None:
+    """Add kdgit's hooks, skills and commands. Your own settings and hooks are kept."""
+    wanted = [installation.KINDS[name]() for name in names] if names else installation.present()
+    done = connect(wanted)
+    report(as_json, {"installed": list(map(place_of, done))}, map(connected, done))
+    raise typer.Exit(int(done != wanted))
+
+
+def connect(wanted: list[Agent]) -> list[Agent]:
+    """One agent's broken files stop no other."""
+    done = []
+    for agent in wanted:
+        try:
+            installation.install(agent)
+            done.append(agent)
+        except (KdgitError, OSError) as error:
+            progress.warn(f"{agent.title} is not set up: {error}")
+    return done
+
+
+def place_of(agent: Agent) -> str:
+    return str(next(iter(agent.folders()), agent.hooks_file))
+
+
+def connected(agent: Agent) -> str:
+    return f"{agent.title} is set up ({place_of(agent)}); {agent.next_step}."
+
+
+@agents.command(epilog=examples("agents uninstall", "agents uninstall gemini"))
+def uninstall(names: Names = None, as_json: AsJson = False) -> None:
+    """Take back all that `agents install` wrote."""
     require_person("Removing kdgit's hooks")
-    removed = [str(folder) for folder in claude.uninstall()]
-    lines = [f"Removed kdgit from {folder}." for folder in removed] or ["Nothing was installed."]
+    removed = list(map(place_of, installation.uninstall(names)))
+    lines = [f"Removed kdgit from {place}." for place in removed] or ["Nothing was installed."]
     report(as_json, {"removed": removed}, lines)
+
+
+@agents.command(
+    epilog=examples("agents export", "agents export - | less", "agents export --remove")
+)
+def export(
+    file: Annotated[
+        Path | None, typer.Argument(help="The checkout's AGENTS.md, if left out; - prints it.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the block out.")] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the team's prompts and rules as a marked block, for agents without hooks."""
+    from kdgit.agents import export as exporting
+    from kdgit.sync.device import Device
+
+    text = None
+    if not remove:
+        chosen = select_team(team)
+        text = exporting.block(Device(chosen).view().policy, chosen.name, chosen.project_here())
+    file = file or Path(project.checkout_of(".") or "", "AGENTS.md")
+    printed = str(file) == "-"
+    changed = not printed and exporting.write(file, text)
+    line = f"Updated {file}." if changed else f"{file} is up to date."
+    result = {"path": str(file), "changed": changed, "text": text}
+    report(as_json, result, [(text or "").rstrip() if printed else line])
 
 
 @app.command(rich_help_panel=SETUP, epilog=examples("doctor", "doctor --json"))
 def doctor(team: TeamName = None, as_json: AsJson = False) -> None:
-    """Try every part for real, the installed hook too, and say how to fix what fails."""
-    from kdgit.doctor import FAILED, examine
+    """Try every part for real, the installed hooks too, and say how to fix what fails."""
+    from kdgit.doctor.check import FAILED
+    from kdgit.doctor.examination import examine
 
     checks = list(examine(team))
     failed = any(check.status == FAILED for check in checks)
@@ -52,6 +125,11 @@ def doctor(team: TeamName = None, as_json: AsJson = False) -> None:
 
 
 @app.command(rich_help_panel=ADMIN, epilog=examples("hook < payload.json"))
-def hook() -> None:
-    """Answer one Claude Code hook event from stdin, as the installed hook does."""
-    runtime.main(str(home()))
+def hook(
+    agent: Annotated[
+        Literal["claude", "codex", "gemini"] | None,
+        typer.Option(help="Told from the event, if left out."),
+    ] = None,
+) -> None:
+    """Answer one hook event from stdin, as the installed hook does."""
+    runtime.main(str(home()), agent)

@@ -8,7 +8,7 @@ import typer
 
 from kdgit import progress
 
-EVERYDAY, SETUP, ADMIN = "Everyday", "Setting up", "Looking after the team"
+EVERYDAY, POLICY, SETUP, ADMIN = "Everyday", "Policy", "Setting up", "Looking after the team"
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TeamName = Annotated[
@@ -49,3 +49,7 @@ def columns(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def here_only(published: bool) -> str:
+    return "" if published else " on this device, queued for the next sync"

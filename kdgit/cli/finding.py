@@ -10,7 +10,7 @@ from kdgit import progress
 from kdgit.cli.common import EVERYDAY, FREE_TEXT, AsJson, TeamName, examples, report
 from kdgit.home import select_team, select_teams
 from kdgit.runtime import recall as ranking
-from kdgit.runtime.project import identify
+from kdgit.runtime import scope
 from kdgit.sync import caches
 
 app = typer.Typer()
@@ -80,11 +80,12 @@ def recall(
     text = sys.stdin.buffer.read().decode(errors="replace") if prompt == ["-"] else " ".join(prompt)
     teams = [select_team(team)] if project else select_teams(team)
     snapshots = [caches.rendered(each) for each in teams]
-    current, project = (snapshots[0], project) if project else identify(os.getcwd(), snapshots)
-    if not current or not project:
+    place = scope.of_folder(os.getcwd(), snapshots)
+    current, project = (snapshots[0], project) if project else (place.team, place.project)
+    if not current:
         progress.tell(
-            "Nothing: this folder is in none of the team's projects. Register it with "
-            "`kdgit project add NAME`, or try --project NAME."
+            f"Nothing, because kdgit is off in this folder: {place.why}. See `kdgit scope` and "
+            "`kdgit project add`, or try --project NAME."
         )
         report(as_json, [])
         return

@@ -21,6 +21,9 @@ MODULES = {
     "finding": ("search", "recall"),
     "syncing": ("sync", "status"),
     "note": ("note",),
+    "rule": ("rule", "pause"),
+    "package": ("package",),
+    "scope": ("scope",),
     "membership": ("init", "invite", "join", "leave"),
     "project": ("project",),
     "config": ("config",),
@@ -61,7 +64,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """A team's shared memory for coding agents, kept as signed commits in git."""
+    """A team's shared memory and policy for coding agents, kept as signed commits in git."""
     if team:
         os.environ["KDGIT_TEAM"] = team
 

@@ -9,7 +9,8 @@ from urllib.parse import unquote
 import typer
 
 from kdgit import progress
-from kdgit.agents import claude
+from kdgit.agents import installation
+from kdgit.cli.agents import connect, connected, place_of
 from kdgit.cli.common import SETUP, AsJson, TeamName, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.git import remote as git_remote
@@ -24,12 +25,13 @@ app = typer.Typer()
 
 RemoteUrl = Annotated[str, typer.Argument(help="The team repo: a path, or an ssh or https URL.")]
 NoDaemon = Annotated[bool, typer.Option("--no-daemon", help="Never sync in the background here.")]
-NoAgents = Annotated[bool, typer.Option("--no-agents", help="Do not set up Claude Code.")]
+NoAgents = Annotated[bool, typer.Option("--no-agents", help="Do not set up any agent.")]
 
 _LEAVES_THE_MACHINE = [
     "your address, this machine's name and its public key, in the team's roster",
     "the notes that you or your agent write or import, which the whole team can read",
     "a project's name and git remotes, if an admin registers it here",
+    "which packages and projects you turn on or off, but no folder's name",
 ]
 _STAYS = "Prompts, transcripts and code never leave it, and kdgit contacts only the team's remote."
 
@@ -56,6 +58,7 @@ def init(
     steps = [
         "kdgit project add NAME                   in a checkout of your code",
         "kdgit note import FOLDER --project NAME  the notes that you already have",
+        "kdgit package set guardrails enforced    four rules that most teams want",
         "kdgit invite EMAIL                       for each teammate",
     ]
     _welcome(team, "Started", steps, agents=not no_agents, as_json=as_json)
@@ -142,31 +145,28 @@ def join(
     joined = membership.join(git_remote.locate(remote), way_in, team, daemon=daemon)
     steps = [
         "kdgit doctor  in a checkout of your code, to see that notes arrive there",
-        "kdgit sync    whenever you want your teammates' newest notes",
+        "kdgit sync    whenever you want your team's newest notes and rules",
     ]
     _welcome(joined, "Joined", steps, agents=not no_agents, as_json=as_json)
 
 
 def _welcome(team: Team, verb: str, steps: list[str], *, agents: bool, as_json: bool) -> None:
-    plugin = None
-    try:
-        plugin = str(claude.install()) if agents else None
-    except (KdgitError, OSError) as error:
-        progress.warn(f"Claude Code is not set up: {error}")
+    done = connect(installation.present()) if agents else []
     with cycle.working_on(team) as device:
         status = state.status(device)
     leaves = [] if status["read_only"] else _LEAVES_THE_MACHINE
     who = "read-only" if status["read_only"] else f"as {status['user']} ({status['role']})"
     lines = [f"{verb} {team.name} {who}. It has {count(status['notes'], 'note')}."]
-    if plugin:
-        lines.append(f"Claude Code is set up ({plugin}); open sessions need /reload-plugins.")
+    lines += map(connected, done)
     lines += [
         "",
         "What will leave this machine:",
         *(f"  - {item}" for item in leaves or ["nothing"]),
     ]
     lines += [_STAYS, "", "Next:", *(f"  {step}" for step in steps)]
-    report(as_json, status | {"plugin": plugin, "leaves_machine": leaves}, lines)
+    report(
+        as_json, status | {"installed": list(map(place_of, done)), "leaves_machine": leaves}, lines
+    )
 
 
 @app.command(rich_help_panel=SETUP, epilog=examples("leave", "leave --team acme --purge"))
@@ -193,9 +193,10 @@ def leave(
             progress.warn(f"This device's key stays on the roster. {error.cause}")
             revoked = False
         membership.forget(left, purge=purge)
-    removed = [] if joined_teams() else [str(folder) for folder in claude.uninstall()]
+    removed = [] if joined_teams() else list(map(place_of, installation.uninstall()))
+    installation.refresh()
     lines = [f"Left {left.name}." + (" This device's key is revoked." if revoked else "")]
-    lines += [f"Removed {folder}." for folder in removed]
+    lines += [f"Removed kdgit from {folder}." for folder in removed]
     if not purge:
         lines.append(f"Its history stays in {left.path} until you delete that folder.")
     report(as_json, {"team": left.name, "revoked": revoked, "removed": removed}, lines)

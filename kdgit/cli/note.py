@@ -17,6 +17,7 @@ from kdgit.cli.common import (
     columns,
     count,
     examples,
+    here_only,
     report,
 )
 from kdgit.errors import KdgitError
@@ -129,7 +130,7 @@ def rm(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
         id = notes.find(id, gate.view.notes, chosen.project_here())
         gate.require(id, None)
         published = cycle.submit(device, f"Remove {id}", {paths.note_path(id): None})
-    report(as_json, {"id": id, "published": published}, [f"Removed {id}{_here_only(published)}."])
+    report(as_json, {"id": id, "published": published}, [f"Removed {id}{here_only(published)}."])
 
 
 @note.command(
@@ -183,7 +184,7 @@ def import_(
     listing = changed if dry_run else []
     summary = ", ".join(f"{number:,} {name}" for name, number in totals.items())
     summary += f", {len(plan.failures):,} failed" * bool(plan.failures)
-    queued = _here_only(published or dry_run or not plan.changes)
+    queued = here_only(published or dry_run or not plan.changes)
     verb = "Would import" if dry_run else "Imported"
     report(as_json, result, [*listing, f"{verb} into {prefix}{queued}: {summary}."])
     if plan.failures:
@@ -287,9 +288,7 @@ def _write(
         published = cycle.submit(device, f"{verb} {id}", {paths.note_path(id): data})
         _warn_if_unregistered(device, id)
     result = {"id": id, "path": str(team.memory / f"{id}.md"), "published": published}
-    report(
-        as_json, result, [f"Published {id}." if published else f"Saved {id}{_here_only(False)}."]
-    )
+    report(as_json, result, [f"Published {id}." if published else f"Saved {id}{here_only(False)}."])
 
 
 def _project(team: Team, name: str | None) -> str:
@@ -309,10 +308,6 @@ def _read(file: str) -> bytes:
         return notes.read_file(Path(file))
     except KdgitError as error:
         raise KdgitError(f"{file}: {error.cause}.") from error
-
-
-def _here_only(published: bool) -> str:
-    return "" if published else " on this device, queued for the next sync"
 
 
 def _warn_if_unregistered(device: Device, id: str) -> None:

@@ -13,6 +13,7 @@ from kdgit.policy.person import require_person
 from kdgit.sync import caches, cycle, invites
 from kdgit.sync import status as state
 from kdgit.sync.device import Device
+from kdgit.trust import paths
 
 app = typer.Typer()
 
@@ -53,10 +54,11 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
             progress.tell(
                 "Restored main." if restore_remote(device) else "main needs no restoring."
             )
-        before, queued = device.known_notes(), len(device.outbox.edits)
+        known, queued = device.known_files(), len(device.outbox.edits)
         cycle.exchange(device)
         invites.withdraw_expired(device)
-        after, result = device.view().notes, state.summary(device)
+        now, result = device.view().files, state.summary(device)
+    before, after = ({p: b for p, b in tree.items() if paths.is_note(p)} for tree in (known, now))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
     if team.user and not device.person:
@@ -66,14 +68,19 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
         "added": len(after.keys() - before.keys()),
         "changed": sum(before.get(id, blob) != blob for id, blob in after.items()),
         "removed": len(before.keys() - after.keys()),
+        "policy_changed": len({p for p, _ in known.items() ^ now.items() if paths.is_policy(p)}),
         "error": None,
     }
 
 
 def _outcome(result: dict[str, Any]) -> str:
     kinds = ("added", "changed", "removed", "published")
-    news = ", ".join(f"{result[kind]:,} {kind}" for kind in kinds if result[kind])
-    return f"{result['team']}: {count(result['notes'], 'note')}, {news or 'nothing new'}."
+    news = [f"{result[kind]:,} {kind}" for kind in kinds if result[kind]]
+    if changed := result["policy_changed"]:
+        news.append(f"{count(changed, 'policy file')} changed")
+    return (
+        f"{result['team']}: {count(result['notes'], 'note')}, {', '.join(news) or 'nothing new'}."
+    )
 
 
 @app.command(rich_help_panel=EVERYDAY, epilog=examples("status", "status --json"))
@@ -97,8 +104,10 @@ def _describe(team: dict[str, Any]) -> Iterator[str]:
             "projects",
             ", ".join(team["projects"]) or "none; in a checkout, `kdgit project add NAME`",
         ),
-        ("this folder", team["project_here"] or "in no project, so sessions here get no notes"),
+        ("this folder", f"kdgit is {'on' if team['in_scope'] else 'off'}: {team['scope_reason']}"),
     ]
+    if paused := team["paused"]:
+        rows.append(("paused", f"until {paused['until']}: {paused['reason']}"))
     if team["held"]:
         rows.append(("held", f"{count(team['held'], 'change')}; see `kdgit held`"))
     if queued := team["queued"]:

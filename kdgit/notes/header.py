@@ -16,7 +16,7 @@ from frontmatter.default_handlers import BaseHandler
 _FENCED = re.compile(r"-{3,}[ \t]*\n(.*?)^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE | re.DOTALL)
 _KEY = re.compile(r"""^["']?([^\W\d][\w.-]*(?: [\w.-]+)?)["']?[ \t]*:(?!//)""", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^#.*\n", re.MULTILINE)
-_PROSE_KEYS = ("title", "name", "description", "summary")
+_PROSE_KEYS = ("title", "name", "description", "summary", "argument-hint")
 _LONGEST_VALUE = 16_000
 
 

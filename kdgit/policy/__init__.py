@@ -1,1 +1,1 @@
-"""The files of a team repo that are not notes, and who may be changing them."""
+"""The files of a team repo that are not notes: what they mean, and whether they are valid."""

@@ -12,6 +12,20 @@ _AGENT_VARIABLES = (
     "GEMINI_CLI",
 )
 
+GUARD_NAME = "kdgit"
+GUARD = {
+    "command": [
+        "kdgit {pause,leave}",
+        "kdgit scope {all,only,except,reset,add,remove,allow,decline,always}",
+        "kdgit rule {add,off,on,rm}",
+        "kdgit package {add,set,use,rm}",
+        "kdgit agents uninstall",
+    ],
+    "deny": "This command is for a person to do. Ask them to run it in their own terminal.",
+    "pausable": False,
+}
+"""A rule of every team, because an agent can unset the variables above."""
+
 
 def agent_marker() -> str | None:
     return next((name for name in _AGENT_VARIABLES if os.environ.get(name)), None)

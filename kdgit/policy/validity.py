@@ -6,11 +6,19 @@ from functools import cache
 from typing import Any
 
 from kdgit import resources
+from kdgit.policy import layout
 from kdgit.trust import paths
 
 FORMAT = 1
 MAX_FILE_BYTES = 1024 * 1024
 _DEEPEST = 32
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
+
+
+_JSON = json.JSONDecoder(parse_constant=_no_constant)
 
 
 def size_problem(size: int) -> str | None:
@@ -26,7 +34,7 @@ def problem(path: str, data: bytes | None) -> str | None:
     if too_big := size_problem(len(data)):
         return too_big
     schema = _schema_name(path)
-    if not schema and not paths.is_note(path):
+    if not schema and not paths.is_note(path) and not layout.is_text(path):
         return None
     try:
         text = data.decode("utf-8-sig")
@@ -55,23 +63,34 @@ def mismatch(schema: str, document: object, definition: str | None = None) -> st
     return (f"{place}: " if place else "") + str(error.message)[:200]
 
 
+def properties(schema: str) -> set[str]:
+    return set(_validator(schema).schema["properties"])
+
+
 def _schema_name(path: str) -> str | None:
     if path.startswith(paths.ROSTER):
         return "roster"
-    return "team" if path == paths.TEAM_FILE else "project" if paths.is_project_file(path) else None
+    if path == paths.TEAM_FILE:
+        return "team"
+    return "project" if paths.is_project_file(path) else layout.schema_of(path)
 
 
 def _document_problem(path: str, text: str, schema: str) -> str | None:
     language = "TOML" if path.endswith(".toml") else "JSON"
     too_deep = f"it is nested more than {_DEEPEST} levels deep"
     try:
-        document = tomllib.loads(text) if language == "TOML" else json.loads(text)
+        document = tomllib.loads(text) if language == "TOML" else _JSON.decode(text)
     except ValueError as error:
         return f"it is not valid {language}: {error}"
     except RecursionError:
         return too_deep
     # A fixed limit, because where Python runs out of stack differs between its versions.
-    return too_deep if _deeper(document, _DEEPEST) else mismatch(schema, document)
+    found = too_deep if _deeper(document, _DEEPEST) else mismatch(schema, document)
+    if schema == "rule" and not found:
+        from kdgit.policy import rules
+
+        return rules.problem(document)
+    return found
 
 
 def _deeper(value: object, levels: int) -> bool:

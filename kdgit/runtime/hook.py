@@ -3,120 +3,131 @@
 import os
 import sys
 
-from kdgit.runtime import project, snapshot, wire
+from kdgit.runtime import calls, dialects, scope, snapshot, wire
+from kdgit.runtime.turn import Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
 
-    from kdgit.runtime.snapshot import Snapshot
+    from kdgit.runtime.scope import Place
 
-    Event = dict[str, Any]
-
-FAULTS = "faults.log"
-_LONGEST_FAULT_LOG = 200_000
-_EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+    Step = Callable[[Turn, Place], None]
 
 
-def main(home: str) -> None:
+def main(home: str, agent: str | None = None) -> None:
     try:
-        sys.stdout.write(respond(home, wire.loads(sys.stdin.buffer.read())))
-        sys.stdout.flush()
+        payload = wire.loads(sys.stdin.buffer.read())
+        agent = agent or dialects.guess(payload)
+        event = dialects.heard(agent, payload)
+        turn = Turn(home, agent, str(payload.get("hook_event_name")), event)
+        _respond(turn)
+        if answer := dialects.spoken(turn):
+            print(wire.dumps(answer), flush=True)
     except Exception as error:
-        log_fault(home, error)
+        _fault(home, error)
 
 
-def respond(home: str, event: "Event") -> str:
-    name = str(event.get("hook_event_name"))
-    handler = _HANDLERS.get(name)
-    fields = handler(home, event) if handler else {}
-    return wire.answer(name, fields) if fields else ""
+def _respond(turn: Turn) -> None:
+    if turn.name not in _STEPS:
+        return
+    place = scope.of_session(turn.folder, snapshot.load_all(turn.home))
+    for step in _STEPS[turn.name]:
+        # Each by itself, so that a damaged catalog, say, voids no refusal.
+        try:
+            if place.team or step in (_guard_own_files, _reset, _tell_the_person):
+                step(turn, place)
+        except Exception as error:
+            _fault(turn.home, error)
 
 
-def log_fault(home: str, error: Exception) -> None:
-    """One line for `kdgit doctor`. It holds no text of the session."""
-    import time
-    import traceback
+def _fault(home: str, error: Exception) -> None:
+    from kdgit.runtime import journal
 
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    cause = " ".join(str(error).split())[:200]
-    path = f"{home}/{FAULTS}"
-    try:
-        full = os.path.exists(path) and os.path.getsize(path) > _LONGEST_FAULT_LOG
-        with open(path, "w" if full else "a", encoding="utf-8", errors="replace") as log:
-            log.write(f"{time.time():.0f} {type(error).__name__} at {place}: {cause}\n")
-    except OSError:
-        pass
+    journal.fault(home, error)
 
 
-def _session_start(home: str, event: "Event") -> dict[str, str]:
-    from kdgit.runtime import pack, session
+def _guard_own_files(turn: Turn, place: "Place") -> None:
+    """What kdgit renders may be read by that team's sessions, and edited by none."""
+    teams = os.path.realpath(f"{turn.home}/teams") + "/"
+    for call in turn.calls:
+        if not call.paths or not call.paths[-1].startswith(teams):
+            continue
+        team, part, file = f"{call.paths[-1].removeprefix(teams)}//".split("/", 2)
+        if call.edits:
+            from kdgit.runtime import pack
 
-    if event.get("source") in ("compact", "clear"):
-        session.forget(home, str(event.get("session_id")))
-    team, name = _scope(home, event)
-    return {"additionalContext": pack.opening(team, name)} if team and name else {}
-
-
-def _prompt(home: str, event: "Event") -> dict[str, str]:
-    team, name = _scope(home, event)
-    if not team or not name or event.get("agent_id"):
-        return {}
-    from kdgit.runtime import pack, recall, session
-
-    session_id = str(event.get("session_id"))
-    hits = recall.recall(team, name, str(event.get("prompt") or ""))
-    seen = session.delivered(home, session_id) if hits else set()
-    text, shown = pack.recalled(team, [hit for hit in hits if hit.file not in seen])
-    if not shown:
-        return {}
-    try:
-        session.remember(home, session_id, [hit.file for hit in shown])
-    except OSError as error:
-        log_fault(home, error)
-    return {"additionalContext": text}
+            turn.refusals.append(pack.not_editable(team, part, file.rstrip("/")))
+        elif place.team.get("team") == team and part in ("memory", "policy"):
+            turn.allowed = "kdgit: a file of your team" if call.tools[0] == "Read" else ""
 
 
-def _before_tool(home: str, event: "Event") -> dict[str, str]:
-    """Rendered notes may be read by their team's sessions, and edited by none."""
-    arguments = event.get("tool_input") or {}
-    target = arguments.get("file_path") or arguments.get("notebook_path")
-    if not isinstance(target, str):
-        return {}
-    path = os.path.realpath(os.path.join(event.get("cwd") or "", target))
-    teams = os.path.realpath(f"{home}/teams") + "/"
-    team, in_memory, file = path.removeprefix(teams).partition("/memory/")
-    if not path.startswith(teams) or not in_memory or "/" in team:
-        return {}
-    if event.get("tool_name") in _EDIT_TOOLS:
-        from shlex import quote
+def _apply_rules(turn: Turn, place: "Place") -> None:
+    candidates = calls.candidates(place, turn.name, turn.calls)
+    if candidates and not turn.event.get("kdgit_probe"):
+        from kdgit.runtime import enforce
 
-        reason = (
-            "kdgit: this file is a rendered copy of a team note, and the next sync replaces it. "
-            "Write the new text to another file, then run: "
-            f"kdgit note put {quote(file.removesuffix('.md'))} FILE --team {team}"
-        )
-        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    own, _ = _scope(home, event)
-    if event.get("tool_name") == "Read" and own and own["team"] == team:
-        return {"permissionDecision": "allow", "permissionDecisionReason": "kdgit: a team note"}
-    return {}
+        enforce.apply(turn, place, candidates)
 
 
-def _scope(home: str, event: "Event") -> "tuple[Snapshot, str] | tuple[None, None]":
-    """The session's folder decides; outside any checkout, the folder that it started in."""
-    teams = snapshot.load_all(home)
-    folder = event.get("cwd") or os.getcwd()
-    found = project.identify(folder, teams)
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR")
-    if found[0] or not started_in or project.checkout_of(folder):
-        return found
-    return project.identify(started_in, teams)
+def _reset(turn: Turn, place: "Place") -> None:
+    """After this the model no longer has what it was given."""
+    if turn.event.get("source") != "resume" and turn.event.get("trigger") != "auto":
+        turn.session.forget("notes", "prompts")
 
 
-_HANDLERS = {
-    "SessionStart": _session_start,
-    "UserPromptSubmit": _prompt,
-    "PreToolUse": _before_tool,
+def _tell_the_person(turn: Turn, place: "Place") -> None:
+    from kdgit.runtime import notices
+
+    notices.give(turn, place)
+
+
+def _give_prompts(turn: Turn, place: "Place") -> None:
+    from kdgit.runtime import briefing
+
+    briefing.give_prompts(turn, place)
+
+
+def _give_changed_prompts(turn: Turn, place: "Place") -> None:
+    """Within a turn too, since one can last hours."""
+    if turn.session.read("prompts") not in (None, place.view["prompt_list"]):
+        _give_prompts(turn, place)
+
+
+def _give_command(turn: Turn, place: "Place") -> None:
+    if str(turn.event.get("prompt")).startswith("/") and turn.agent == dialects.CLAUDE:
+        from kdgit.runtime import briefing
+
+        briefing.give_command(turn, place)
+
+
+def _give_opening(turn: Turn, place: "Place") -> None:
+    from kdgit.runtime import pack
+
+    turn.context.append(pack.opening(place.team, place.project, turn.room))
+
+
+def _give_notes(turn: Turn, place: "Place") -> None:
+    if turn.event.get("agent_id") or turn.refusals:
+        return
+    from kdgit.runtime import pack, recall
+
+    hits = recall.recall(place.team, place.project, str(turn.event.get("prompt") or ""))
+    seen = (turn.session.read("notes") or "").split("\n") if hits else []
+    text, shown = pack.recalled(place.team, [h for h in hits if h.file not in seen], turn.room)
+    if shown:
+        turn.context.append(text)
+        turn.session.add("notes", "".join(f"{hit.file}\n" for hit in shown))
+
+
+# Earlier steps get the room first.
+_STEPS: "dict[str, tuple[Step, ...]]" = {
+    "SessionStart": (_reset, _tell_the_person, _apply_rules, _give_prompts, _give_opening),
+    "SubagentStart": (_give_prompts,),
+    "PreCompact": (_reset,),
+    "UserPromptSubmit": (_apply_rules, _give_command, _tell_the_person, _give_prompts, _give_notes),
+    "PreToolUse": (_guard_own_files, _apply_rules, _give_changed_prompts),
+    "PostToolUse": (_apply_rules,),
+    "PermissionRequest": (_apply_rules,),
+    "Stop": (_apply_rules,),
 }

@@ -9,9 +9,12 @@ if TYPE_CHECKING:
 COMPANY = "_company"
 
 
-def identify(folder: str, teams: "list[Snapshot]") -> "tuple[Snapshot, str] | tuple[None, None]":
-    """The nearest checkout with a project's remote, or folder registered on this device."""
-    for place in _upwards(folder):
+def identify(folder: str, teams: "list[Snapshot]") -> "tuple[Snapshot | None, str, str]":
+    """The team, project and root of the nearest checkout with a project's remote, or folder
+    registered on this device. Elsewhere no team, the company, and the checkout or the folder.
+    """
+    above = _upwards(folder)
+    for place in above:
         git_folder = _git_folder(place)
         remotes = _remotes(git_folder) if git_folder else []
         # A worktree counts as its main checkout, wherever it lies.
@@ -20,10 +23,23 @@ def identify(folder: str, teams: "list[Snapshot]") -> "tuple[Snapshot, str] | tu
             for key in keys:
                 for team in teams:
                     if key in team[table]:
-                        return team, team[table][key]
+                        return team, team[table][key], place
+        # A repository of its own, unlike a submodule, is not part of what is around it.
         if git_folder and "/modules/" not in git_folder.partition("/.git")[2]:
-            break  # A repository of its own, unlike a submodule, is not part of what is around it.
-    return None, None
+            return None, COMPANY, place
+    return None, COMPANY, above[0]
+
+
+def main_checkout(root: str) -> str:
+    git_folder = _git_folder(root) or ""
+    return git_folder.removesuffix("/.git") if git_folder.endswith("/.git") else root
+
+
+def branch_of(folder: str) -> str:
+    """Empty outside a checkout, and with a detached HEAD."""
+    root = checkout_of(folder.replace("\0", ""))
+    head = _read(f"{_own_git_folder(root)}/HEAD") if root else ""
+    return head.partition("ref: refs/heads/")[2].strip()
 
 
 def checkout_of(folder: str) -> str | None:
@@ -65,11 +81,17 @@ def _upwards(folder: str) -> list[str]:
     return places
 
 
+def _own_git_folder(place: str) -> str:
+    folder = f"{place}/.git"
+    if os.path.isfile(folder):
+        return os.path.join(place, _read(folder).removeprefix("gitdir:").strip())
+    return folder
+
+
 def _git_folder(place: str) -> str | None:
     """Where the configuration of a checkout rooted at `place` lies."""
-    folder = os.path.join(place, ".git")
-    if os.path.isfile(folder):
-        folder = os.path.join(place, _read(folder).removeprefix("gitdir:").strip())
+    folder = _own_git_folder(place)
+    if folder != f"{place}/.git":
         folder = os.path.realpath(os.path.join(folder, _read(f"{folder}/commondir").strip()))
     return folder if os.path.exists(f"{folder}/config") else None
 

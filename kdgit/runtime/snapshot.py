@@ -31,11 +31,14 @@ def load(team_folder: str) -> "Snapshot | None":
 
 
 def load_all(home: str) -> "list[Snapshot]":
+    return [team for folder in folders(home) if (team := load(folder))]
+
+
+def folders(home: str) -> list[str]:
     try:
-        names = sorted(listdir(f"{home}/teams"))
+        return [f"{home}/teams/{name}" for name in sorted(listdir(f"{home}/teams"))]
     except FileNotFoundError:
         return []
-    return [team for name in names if (team := load(f"{home}/teams/{name}"))]
 
 
 def note_file(snapshot: "Snapshot", id: str) -> str:

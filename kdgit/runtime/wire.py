@@ -6,6 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Event = dict[str, Any]
+    """A hook's input, in Claude Code's words."""
+
 
 class _Options:
     strict = False
@@ -28,7 +31,7 @@ def loads(data: bytes) -> "dict[str, Any]":
     return value
 
 
-def answer(event: str, fields: dict[str, str]) -> str:
-    quote = _json.encode_basestring_ascii
-    pairs = (f"{quote(k)}: {quote(v)}" for k, v in ({"hookEventName": event} | fields).items())
-    return '{"hookSpecificOutput": {' + ", ".join(pairs) + "}}\n"
+def dumps(value: object) -> str:
+    encoder: Any = _json.make_encoder
+    write = encoder(None, str, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
+    return "".join(write(value, 0))

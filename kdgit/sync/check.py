@@ -11,13 +11,13 @@ from kdgit.git import checkout
 from kdgit.git.store import blob_id
 from kdgit.home import joined_teams
 from kdgit.notes import importer, note, secrets, supersession
-from kdgit.policy import person, validity
+from kdgit.policy import advice, packages, person, validity
+from kdgit.policy.advice import ERROR, WARNING
+from kdgit.policy.layers import Policy
 from kdgit.runtime import project
 from kdgit.sync.device import Device
 from kdgit.trust import paths, rights
 from kdgit.trust.history import FILE_MODE, Entry
-
-ERROR, WARNING = "error", "warning"
 
 
 class Finding(NamedTuple):
@@ -49,7 +49,22 @@ def check(folder: Path, *, staged: bool, allow_secret: bool) -> list[Finding]:
         for path, entry in progress.track(entries.items(), "Checking files")
         for finding in checker.file(path, entry)
     ]
+    findings += _clashes(root, names, entries)
     return findings + (list(checker.authority(entries)) if staged else [])
+
+
+def _clashes(root: Path, names: list[str], changed: Collection[str]) -> Iterator[Finding]:
+    """Between the checkout's valid files, with every package taken as on."""
+    if not any(map(paths.is_policy, changed)):
+        return
+    sources = {
+        name: (root / name).read_bytes
+        for name in filter(paths.is_policy, names)
+        if (root / name).is_file() and not validity.problem(name, (root / name).read_bytes())
+    }
+    policy = Policy(sources, None, dict.fromkeys(packages.names_in(sources), packages.ON))
+    for path, reason in policy.clashes.items():
+        yield Finding(WARNING, path, f"it is ignored: {reason}")
 
 
 def _list(root: Path) -> list[str]:
@@ -99,6 +114,7 @@ class _Checker:
             yield from self._secret(path, data)
             if paths.is_note(path):
                 yield from self._frontmatter(path, data)
+            yield from (Finding(level, path, text) for level, text in advice.on_file(path, data))
 
     def authority(self, entries: Mapping[str, Entry | None]) -> Iterator[Finding]:
         """Whether this committer's changes will count."""

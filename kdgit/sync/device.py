@@ -1,6 +1,6 @@
 """This machine's part in one team: its key, its remote, and the files as it sees them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from kdgit.trust.accepted import Accepted
 from kdgit.trust.roster import ADMIN, Person
 
 if TYPE_CHECKING:
+    from kdgit.policy.layers import Policy
     from kdgit.trust.sshsig import Key
 
 
@@ -94,10 +95,10 @@ class Device:
     def view(self) -> "View":
         return View(self)
 
-    def known_notes(self) -> dict[str, str]:
-        """The notes before a fetch; none if the store was deleted and the fetch must refill it."""
+    def known_files(self) -> dict[str, str]:
+        """The files before a fetch; none if the store was deleted and the fetch must refill it."""
         try:
-            return self.view().notes
+            return self.view().files
         except KdgitError:
             return {}
 
@@ -142,6 +143,14 @@ class View:
     @cached_property
     def company(self) -> dict[str, Any]:
         return validity.read_toml(self.read(self.files[paths.TEAM_FILE]))
+
+    @cached_property
+    def policy(self) -> "Policy":
+        from kdgit.policy.layers import Policy
+
+        team = self._device.team
+        sources = {p: partial(self.read, b) for p, b in self.files.items() if paths.is_policy(p)}
+        return Policy(sources, team.user, team.settings.get("packages", {}))
 
     def setting(self, key: str) -> tuple[Any, str]:
         return settings.resolve(key, self._device.team.settings, self.company.get("settings", {}))

@@ -16,8 +16,9 @@ from kdgit import files, progress, toml
 from kdgit.errors import KdgitError, Rewound
 from kdgit.git import remote
 from kdgit.home import Team, home, joined_teams
+from kdgit.placement import Placement
 from kdgit.policy import validity
-from kdgit.runtime import project, session
+from kdgit.runtime import project, turn
 from kdgit.sync import cycle, invites, render
 from kdgit.sync.device import Device
 from kdgit.trust import paths, roster
@@ -117,13 +118,14 @@ def forget(team: Team, *, purge: bool) -> None:
         # What is still queued must not reach another team that later takes this name.
         for copy in cycle.discard_outbox(Device(team)):
             progress.warn(f"A write was never published. Its text is in {copy}.")
+    Placement(team.placed, team.rescued).keep_only([])
     for cache in (team.cache, team.memory):
         shutil.rmtree(cache, ignore_errors=True)
     team.settings_file.replace(team.settings_file.with_suffix(".left.toml"))
     if purge:
         shutil.rmtree(team.path)
     if not joined_teams():
-        shutil.rmtree(home() / session.FOLDER, ignore_errors=True)
+        shutil.rmtree(home() / turn.SESSIONS, ignore_errors=True)
 
 
 def _push_first_commit(device: Device, company: str, email: str) -> None:

@@ -18,7 +18,7 @@ class Edit(NamedTuple):
 
     @property
     def data(self) -> bytes | None:
-        return None if self.text is None else self.text.encode()
+        return None if self.text is None else self.text.encode(errors="surrogateescape")
 
 
 class Write(NamedTuple):
@@ -66,7 +66,8 @@ class Outbox:
         for path, data in changes.items():
             base = earlier[path].base if path in earlier else accepted.get(path)
             if base or data is not None:
-                edits[path] = Edit(base, None if data is None else data.decode())
+                text = None if data is None else data.decode(errors="surrogateescape")
+                edits[path] = Edit(base, text)
         kept = [
             Write(write.message, {p: e for p, e in write.edits.items() if p not in changes})
             for write in self.writes

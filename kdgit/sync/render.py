@@ -1,4 +1,4 @@
-"""Turning the view into what hooks read: the notes' files, the catalog and the snapshot."""
+"""Turning the view into what hooks read: notes, policy files, the catalog and the snapshot."""
 
 import hashlib
 import marshal
@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kdgit import __version__, files
+from kdgit.agents import installation
 from kdgit.home import Team, home
-from kdgit.runtime import session, snapshot
+from kdgit.runtime import snapshot, turn
 from kdgit.sync import caches
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
+from kdgit.sync.policy_files import PolicyFiles
 
 if TYPE_CHECKING:
     from kdgit.runtime.snapshot import Snapshot
@@ -31,25 +33,28 @@ def render(device: Device) -> "Snapshot":
     memory.write()
     current = caches.intact(team)
     source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
-    if not current or current["source"] != source or not team.allowed_signers.exists():
+    policy = PolicyFiles(team, view, current)
+    whole = policy.is_current and team.allowed_signers.exists()
+    if not current or current["source"] != source or not whole:
         _write_signers(device)
-        current = _swap(team, view, current, source)
+        current = _swap(team, view, current, {"source": source, **policy.write()})
         _forget_old_sessions()
     memory.prune()
+    policy.prune()
+    installation.refresh()
     return current
 
 
-def _swap(team: Team, view: View, current: "Snapshot | None", source: str) -> "Snapshot":
+def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot") -> "Snapshot":
     name = f"catalog-{_digest(__version__, sorted(view.notes.items()))}.db"
     if not current or current["catalog"] != name:
         _build_catalog(
             team.cache / name, team.cache / current["catalog"] if current else None, view
         )
     folders = team.settings.get("folders", {}).items()
-    new = {
+    new = parts | {
         "format": snapshot.FORMAT,
         "kdgit": __version__,
-        "source": source,
         "team": team.name,
         "catalog": name,
         "catalog_stamp": caches.stamp(team.cache / name),
@@ -84,7 +89,7 @@ def _write_signers(device: Device) -> None:
 
 def _forget_old_sessions() -> None:
     oldest = time.time() - _SESSION_DAYS * 86_400
-    for file in (home() / session.FOLDER).glob("*.notes"):
+    for file in (home() / turn.SESSIONS).glob("*"):
         if (stamp := caches.stamp(file)) and stamp[1] / 1e9 < oldest:
             file.unlink(missing_ok=True)
 

@@ -1,9 +1,12 @@
 """One team's state on this device, from local files alone."""
 
+import os
 from typing import Any
 
 from kdgit import clock
 from kdgit.git import remote
+from kdgit.runtime import scope
+from kdgit.sync import caches, pausing
 from kdgit.sync.device import Device
 from kdgit.trust import paths
 
@@ -36,6 +39,7 @@ def summary(device: Device) -> dict[str, Any]:
 
 def status(device: Device) -> dict[str, Any]:
     team, person, roster = device.team, device.person, device.accepted.roster
+    place = scope.of_folder(os.getcwd(), list(filter(None, [caches.intact(team)])))
     synced = team.last_sync.exists()
     return summary(device) | {
         "remote": remote.public(team.remote),
@@ -47,6 +51,9 @@ def status(device: Device) -> dict[str, Any]:
         "roster_version": roster.version,
         "projects": sorted(device.view().projects),
         "project_here": team.project_here(),
+        "in_scope": bool(place.team),
+        "scope_reason": place.why,
+        "paused": pausing.describe(team),
         "memory": str(team.memory),
         "rescued": sorted(map(str, team.rescued.glob("*"))),
     }

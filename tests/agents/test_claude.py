@@ -65,7 +65,7 @@ def test_doctor_runs_the_installed_hook(ada):
     assert "delivered app/vacuum" in ada.kdgit("doctor").out
     hooks = ada.plugin / "hooks/hooks.json"
     hooks.write_text(hooks.read_text().replace('"command": "/', '"command": "/moved/'))
-    assert "kdgit agents install" in failures(ada)["acme: hook"]
+    assert "kdgit agents install" in failures(ada)["Claude Code"]
     ada.kdgit("agents", "install")
     assert ada.json("doctor")["ok"]
 

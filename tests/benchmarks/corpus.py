@@ -14,8 +14,8 @@ DATA = SHARED / "data"
 
 
 @contextmanager
-def scratch_world():
-    if not DATA.is_dir():
+def scratch_world(needs_data=True):
+    if needs_data and not DATA.is_dir():
         sys.exit(f"The benchmarks need the data in {DATA}; docs/performance.md lists it.")
     with tempfile.TemporaryDirectory() as folder:
         os.environ.clear()

@@ -47,7 +47,6 @@ def main(world):
         hook(f"prompt hook, {length}", "UserPromptSubmit", prompt=row["prompt"])
     for number in range(20):
         hook("session start hook", "SessionStart", source="startup")
-        hook("tool hook", "PreToolUse", tool_name="Edit", tool_input={"file_path": "a.py"})
         timed("sync, nothing new", bo, "kdgit", "sync")
         timed("search", bo, "kdgit", "search", QUERIES[number % len(QUERIES)])
         timed("note add", ada, "kdgit", "note", "add", f"Lesson {number}", "Restart the worker.")

@@ -189,8 +189,8 @@ def test_a_fault_lets_the_agent_go_on_and_shows_in_doctor(ada):
 
 
 def test_a_removed_kdgit_or_home_blocks_nothing(ada):
-    *start, _, home = ada.hook_command()
-    assert ada.run(*start, "/nowhere", home, stdin=b"{}").err == ""
+    *start, _, home, agent = ada.hook_command()
+    assert ada.run(*start, "/nowhere", home, agent, stdin=b"{}").err == ""
     shutil.rmtree(ada.config)
     assert ada.prompt(VACUUM_PROMPT) == ""
 

@@ -33,5 +33,4 @@ def test_each_word_lies_at_its_offset_and_each_term_has_a_stem(text):
 @given(st.dictionaries(st.text(), st.text()))
 def test_the_wire_agrees_with_the_json_module(fields):
     assert wire.loads(json.dumps(fields).encode()) == fields
-    answer = json.loads(wire.answer("Stop", fields))
-    assert answer == {"hookSpecificOutput": {"hookEventName": "Stop"} | fields}
+    assert json.loads(wire.dumps(fields)) == fields

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -115,7 +116,28 @@ class Machine:
         stdin = json.dumps(payload | fields).encode()
         done = self.run(*self.hook_command(event), cwd=cwd, stdin=stdin, env=env)
         assert done.err == ""
-        return json.loads(done.out)["hookSpecificOutput"] if done.out else {}
+        answer = json.loads(done.out or "{}")
+        return answer.pop("hookSpecificOutput", {}) | answer
+
+    def tool(self, name, event="PreToolUse", cwd=None, session_id="s1", **arguments):
+        fields = {"tool_name": name, "tool_input": arguments, "session_id": session_id}
+        return self.hook(event, cwd=cwd, **fields)
+
+    def refusal(self, command, **options):
+        """Why this shell line is refused; empty if it is not."""
+        return self.tool("Bash", command=command, **options).get("permissionDecisionReason", "")
+
+    def push(self, files, *args):
+        """Publish with plain git, and sync. A dict is written as JSON."""
+        if not (self.home / "team").exists():
+            self.clone()
+        texts = {k: json.dumps(v) if isinstance(v, dict) else v for k, v in files.items()}
+        Checkout(self, self.home / "team").publish(texts, *args)
+        return self.kdgit("sync")
+
+    def faults(self):
+        log = self.config / "faults.log"
+        return log.read_text() if log.exists() else ""
 
     def prompt(self, text, **fields):
         return self.hook("UserPromptSubmit", prompt=text, **fields).get("additionalContext", "")
@@ -213,6 +235,25 @@ def write_files(folder, files):
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def trust_codex(machine):
+    """What Codex stores when a person trusts kdgit's hooks in /hooks."""
+    from kdgit.agents.codex import Codex
+
+    config = machine.home / ".codex/config.toml"
+    with config.open("a") as file:
+        for key, digest in Codex(config.parent).trust_entries().items():
+            file.write(f'[hooks.state."{key}"]\ntrusted_hash = "{digest}"\n')
+    return config
+
+
+def eventually(condition):
+    for _ in range(600):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def files_below(folder):

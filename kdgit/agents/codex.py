@@ -1,0 +1,146 @@
+"""Codex CLI has one hooks.json, which kdgit shares with the user's own hooks."""
+
+import hashlib
+import json
+import os
+import re
+import stat
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kdgit import files
+from kdgit.agents import dispatcher
+from kdgit.agents.agent import Agent, Folders, as_json, is_kdgit, read_json
+from kdgit.errors import KdgitError
+from kdgit.runtime import dialects
+
+_TRUST = "In Codex, open /hooks and trust kdgit's hooks."
+
+
+class Codex(Agent):
+    name = dialects.CODEX
+    title = "Codex CLI"
+    next_step = "trust its hooks with /hooks, or Codex will not run them"
+
+    def usual_config(self) -> Path:
+        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+    @property
+    def hooks_file(self) -> Path:
+        return self.config / "hooks.json"
+
+    def folders(self) -> Folders:
+        return {}
+
+    def text_without_kdgit(self) -> str | None:
+        """To restore later. None if there is no file, or kdgit is in it already."""
+        text = self._text()
+        return None if text is None or is_kdgit(text) else text
+
+    def add_hooks(self) -> None:
+        if not self.has_current_hooks():
+            self._write(as_json(self._with_kdgit()))
+
+    def has_current_hooks(self) -> bool:
+        return self._with_kdgit() == self._parse(self._text())
+
+    def _with_kdgit(self) -> dict[str, Any]:
+        """In place, because Codex knows the hooks that it trusts by their position."""
+        document, hook = self._parse(self._text()), self._hook()
+        for event in dialects.EVENTS:
+            groups = document.setdefault("hooks", {}).setdefault(event, [])
+            lists = [group["hooks"] for group in groups if is_kdgit(group)]
+            for hooks in lists:
+                hooks[:] = [hook if is_kdgit(old) else old for old in hooks]
+            if not lists:
+                groups.append({"hooks": [hook]})
+        return document
+
+    def remove_hooks(self, original: str | None) -> None:
+        """Byte for byte as it was, unless the user has changed it since."""
+        if not is_kdgit(self._text()):
+            return
+        document = _without_kdgit(self._parse(self._text()))
+        if document != _without_kdgit(self._parse(original)):
+            self._write(as_json(document))
+        elif original is None:
+            self.hooks_file.unlink()
+        else:
+            self._write(os.fsencode(original))
+
+    def obstacle(self, checkout: Path) -> tuple[str, str] | None:
+        file, config = self.config / "config.toml", {}
+        with suppress(OSError, ValueError):
+            config = tomllib.loads(file.read_text("utf-8-sig"))
+        if False in map(config.get("features", {}).get, ("hooks", "codex_hooks")):
+            return f"{file} switches all hooks off.", "Take the hooks line out of [features]."
+        document = read_json(self.hooks_file)
+        if extra := document.keys() - {"hooks", "description"}:
+            return f"Codex ignores {self.hooks_file}.", f"Take the key {min(extra)} out of it."
+        states = config.get("hooks", {}).get("state", {})
+        for key, digest in self.trust_entries().items():
+            state = states.get(key, {})
+            if state.get("enabled") is False:
+                return "A hook of kdgit is disabled in Codex.", "In Codex, turn it on in /hooks."
+            if state.get("trusted_hash") != digest:
+                why = "have changed since they were" if "trusted_hash" in state else "are not yet"
+                return f"kdgit's hooks {why} trusted, so Codex does not run them.", _TRUST
+        return None
+
+    def trust_entries(self) -> dict[str, str]:
+        """What config.toml holds under hooks.state once the person has trusted kdgit's hooks."""
+        entries = {}
+        for event, groups in read_json(self.hooks_file)["hooks"].items():
+            name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+            for place, group in enumerate(groups):
+                for number, hook in enumerate(group.get("hooks", [])):
+                    if is_kdgit(hook):
+                        key = f"{self.config.resolve()}/hooks.json:{name}:{place}:{number}"
+                        entries[key] = _digest(name, hook)
+        return entries
+
+    def _hook(self) -> dict[str, Any]:
+        line = dispatcher.shell_line(self.name)
+        return {"type": "command", "command": line, "timeout": dispatcher.SECONDS}
+
+    def _text(self) -> str | None:
+        return os.fsdecode(self.hooks_file.read_bytes()) if self.hooks_file.exists() else None
+
+    def _parse(self, text: str | None) -> dict[str, Any]:
+        try:
+            document: dict[str, Any] = json.loads((text or "").lstrip("\ufeff").strip() or "{}")
+            _without_kdgit(document)
+        except (ValueError, AttributeError, TypeError, KeyError) as error:
+            raise KdgitError(
+                f"{self.hooks_file} is not a valid hooks file ({error}), so it was left alone.",
+                "Correct it, then run the command again.",
+            ) from error
+        return document
+
+    def _write(self, data: bytes) -> None:
+        file = self.hooks_file.resolve()  # It may be a link into the user's dotfiles.
+        mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644
+        files.write_atomic(file, data, mode=mode)
+
+
+def _without_kdgit(document: dict[str, Any]) -> dict[str, Any]:
+    events = {}
+    for event, groups in document.get("hooks", {}).items():
+        kept = [
+            group | {"hooks": hooks} if is_kdgit(group) else group
+            for group in [*groups]
+            if (hooks := [h for h in group.get("hooks", []) if not is_kdgit(h)])
+            or not is_kdgit(group)
+        ]
+        if kept:
+            events[event] = kept
+    return document | {"hooks": events}
+
+
+def _digest(event: str, hook: dict[str, Any]) -> str:
+    fields = {key: hook.get(key) for key in ("type", "command", "timeout")} | {"async": False}
+    identity = {"event_name": event, "hooks": [fields]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(os.fsencode(text)).hexdigest()}"

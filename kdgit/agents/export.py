@@ -1,0 +1,78 @@
+"""A marked block in AGENTS.md, for agents that have no hooks."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from kdgit.errors import KdgitError
+from kdgit.policy import compiled, layout, rules
+from kdgit.policy.layers import Entry, Policy
+
+BEGIN = "<!-- kdgit:begin (written by `kdgit agents export`; edits here are replaced) -->"
+END = "<!-- kdgit:end -->"
+
+_BLOCK = re.compile(
+    r"^<!-- kdgit:begin\b.*?^<!-- kdgit:end -->(?:\r?\n)?", re.MULTILINE | re.DOTALL
+)
+_CONDITIONS = {"command": "running", "match": "matching", "paths": "in", "content": "adding"}
+
+
+def block(policy: Policy, team: str, project: str | None) -> str:
+    """It is committed, so it names nothing of this machine."""
+    parts = [f"## Team {team}"]
+    for name, standing in policy.resolve(layout.PROMPTS, project).items():
+        if body := compiled.body_of(standing.entry):
+            parts.append(f"### {name}\n\n{body}")
+    entries = (standing.entry for standing in policy.resolve(layout.RULES, project).values())
+    if lines := [line for entry in entries for line in _rule(entry)]:
+        parts.append("### Rules\n\n" + "\n".join(lines))
+    parts.append(
+        "### Notes\n\n"
+        'Before you guess, search the team\'s notes with `kdgit search "WORDS"`, and read one with '
+        "`kdgit note show ID`. `kdgit note list --rules` lists the most severe. Record a lesson "
+        'with `kdgit note add "TITLE" "TEXT"`.'
+    )
+    text = "\n\n".join(parts).replace("<!-- kdgit:", "<!--  kdgit:")
+    return f"{BEGIN}\n{text}\n{END}\n"
+
+
+def write(file: Path, text: str | None) -> bool:
+    """Add, replace or, for None, remove the block. False if that changes nothing."""
+    old = os.fsdecode(file.read_bytes()) if file.exists() else ""
+    bom, rest = old[: old.startswith("\ufeff")], old.removeprefix("\ufeff")
+    newline = "\r\n" if "\r\n" in old else "\n"
+    new = (text or "").replace("\n", newline)
+    marks = re.findall(r"^<!-- kdgit:(begin|end)\b", rest, re.MULTILINE)
+    found = _BLOCK.search(rest)
+    if marks != (["begin", "end"] if found else []):
+        raise KdgitError(
+            f"{file} has kdgit:begin and kdgit:end lines that do not make one pair.",
+            "Take the stray line out, and run the command again.",
+        )
+    if found:
+        before, after = rest[: found.start()], rest[found.end() :]
+        rest = before + new + after if new or after else before.removesuffix(newline)
+    elif new:
+        rest += newline * bool(rest) + new
+    if bom + rest == old:
+        return False
+    if rest or file.is_symlink():
+        file.write_bytes(os.fsencode(bom + rest))
+    else:
+        file.unlink()
+    return True
+
+
+def _rule(entry: Entry) -> Iterator[str]:
+    document = entry.document
+    text = " ".join((document.get("deny") or document.get("note") or "").split())
+    silent = document.get("off") or document.get("mode") == "shadow"
+    if text and not silent and rules.event_of(document) == rules.TOOL_CALL:
+        when = [
+            f"{verb} " + " or ".join(f"`{each}`" for each in rules.listed(document[key]))
+            for key, verb in {"tool": "using", **_CONDITIONS}.items()
+            if document.get(key)
+        ]
+        verdict = "Forbidden" if document.get("deny") else "When"
+        yield f"- **{entry.name}**. {verdict}: {', '.join(when) or 'any tool call'}. {text}"

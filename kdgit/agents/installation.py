@@ -1,0 +1,168 @@
+"""Putting kdgit into this machine's agents, keeping that current, and taking it back."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from kdgit import files, progress
+from kdgit.agents import offerings
+from kdgit.agents.agent import Agent, Folders
+from kdgit.agents.claude import Claude
+from kdgit.agents.codex import Codex
+from kdgit.agents.gemini import Gemini
+from kdgit.errors import KdgitError
+from kdgit.home import home, joined_teams
+from kdgit.placement import Placement
+from kdgit.runtime import briefing
+
+KINDS: dict[str, type[Agent]] = {kind.name: kind for kind in (Claude, Codex, Gemini)}
+
+_MARK = ".kdgit"
+_MARK_TEXT = b"kdgit wrote this folder. `kdgit agents uninstall` removes it.\n"
+
+
+def present() -> list[Agent]:
+    return [agent for kind in KINDS.values() if (agent := kind()).is_present()]
+
+
+def installed() -> list[Agent]:
+    return Installation().agents
+
+
+def install(agent: Agent) -> None:
+    with _changing() as installation:
+        installation.add(agent)
+        for problem in installation.place():
+            progress.warn(problem)
+
+
+def uninstall(names: list[str] | None = None) -> list[Agent]:
+    with _changing() as installation:
+        removed = [agent for agent in installation.agents if not names or agent.name in names]
+        for agent in removed:
+            installation.remove(agent)
+        installation.place()
+    return removed
+
+
+def refresh() -> None:
+    """After a render. An agent's broken files must not fail a sync; `doctor` tells of them."""
+    if (home() / "agents.json").exists():
+        with _changing() as installation:
+            for work in (installation.place, installation.update_codex):
+                try:
+                    work()
+                except (KdgitError, OSError) as error:
+                    progress.warn(f"An agent's files could not be updated: {error}")
+
+
+@contextmanager
+def _changing() -> Iterator["Installation"]:
+    home().mkdir(parents=True, exist_ok=True)
+    with files.locked(home() / "agents.lock", lambda: None):
+        yield Installation()
+
+
+class Installation:
+    def __init__(self) -> None:
+        self._file = home() / "agents.json"
+        self._records: list[dict[str, Any]] = []
+        with suppress(FileNotFoundError, ValueError, KeyError):
+            self._records = json.loads(self._file.read_bytes())["agents"]
+        self._placement = Placement(home() / "placed.json", home() / "rescued")
+
+    @property
+    def agents(self) -> list[Agent]:
+        known = (record for record in self._records if record["name"] in KINDS)
+        return [KINDS[record["name"]](Path(record["config"])) for record in known]
+
+    def add(self, agent: Agent) -> None:
+        for folder in agent.folders():
+            if self._is_taken(folder, agent.folders()[folder]):
+                raise KdgitError(
+                    f"{folder} exists, and kdgit did not write it.",
+                    "Move it elsewhere, then run `kdgit agents install`.",
+                )
+        record = self._record_of(agent) or {"name": agent.name, "config": str(agent.config)}
+        if isinstance(agent, Codex):
+            if (original := agent.text_without_kdgit()) is not None:
+                record["original"] = original
+            record.setdefault("made_config", not agent.config.exists())
+            agent.add_hooks()
+        if record not in self._records:
+            self._records.append(record)
+        self._save()
+
+    def remove(self, agent: Agent) -> None:
+        record = self._record_of(agent) or {}
+        if isinstance(agent, Codex):
+            agent.remove_hooks(record.get("original"))
+            if record.get("made_config"):
+                files.remove_empty_parents(agent.hooks_file, agent.config.parent)
+        self._records.remove(record)
+        self._save()
+
+    def update_codex(self) -> None:
+        """Only hooks that are there: taking them out by hand is the user's decision."""
+        for agent in self.agents:
+            if isinstance(agent, Codex) and agent.installed_command("PreToolUse"):
+                agent.add_hooks()
+
+    def place(self) -> list[str]:
+        """Write what is missing or old and remove the rest. Gives what had to be left out."""
+        wanted, problems = self.plan()
+        self._placement.write(wanted)
+        self._placement.keep_only(wanted)
+        return problems
+
+    def plan(self) -> tuple[dict[Path, bytes], list[str]]:
+        offered = offerings.Offerings(joined_teams())
+        wanted: dict[Path, bytes] = {}
+        taken = []
+        for folder, contents in self._folders(offered).items():
+            if self._is_taken(folder, contents):
+                taken.append(folder)
+            else:
+                marked = {_MARK: _MARK_TEXT, **contents}
+                wanted |= {folder / name: data for name, data in marked.items()}
+        pointers = set()
+        for place in filter(None, (agent.commands for agent in self.agents)):
+            for name, data in offered.commands().items():
+                if self._placement.is_taken(file := place / f"{name}.md", data):
+                    taken.append(file)
+                else:
+                    wanted[file] = data
+                    pointers |= {name} & {*offered.deferred}
+        if pointers:
+            wanted[home() / briefing.DEFERRED] = os.fsencode("\n".join(sorted(pointers)))
+        problems = [
+            f"{path} is your own, so the team's of that name is left out." for path in taken
+        ]
+        return wanted, offered.clashes + problems
+
+    def _folders(self, offered: offerings.Offerings) -> Folders:
+        folders: Folders = {}
+        for agent in self.agents:
+            skills = offered.skills | {"kdgit": offerings.own_skill()}
+            folders |= {agent.skills / name: contents for name, contents in skills.items()}
+            folders |= agent.folders()
+        return folders
+
+    def _is_taken(self, folder: Path, contents: dict[str, bytes]) -> bool:
+        """A mark in the folder outlives the record, for someone who deletes kdgit's home."""
+        if self._placement.owns(folder / _MARK) or (folder / _MARK).exists():
+            return False
+        return folder.is_file() or any((folder / name).exists() for name in contents)
+
+    def _record_of(self, agent: Agent) -> dict[str, Any] | None:
+        wanted = (agent.name, str(agent.config))
+        return next((r for r in self._records if (r["name"], r["config"]) == wanted), None)
+
+    def _save(self) -> None:
+        if self._records:
+            files.write_atomic(self._file, json.dumps({"agents": self._records}).encode())
+        else:
+            self._file.unlink(missing_ok=True)

@@ -1,0 +1,200 @@
+"""package ..."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from kdgit import progress, toml
+from kdgit.cli.common import (
+    POLICY,
+    AllowSecret,
+    AsJson,
+    TeamName,
+    columns,
+    count,
+    examples,
+    here_only,
+    report,
+)
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.policy import layout, packages
+from kdgit.policy.layers import Policy
+from kdgit.sync import policy_edits
+from kdgit.sync.device import Device
+
+app = typer.Typer()
+package = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    package,
+    name="package",
+    help="Sets of rules, prompts, commands and skills that are switched as one.",
+    rich_help_panel=POLICY,
+    epilog=examples("package list", "package set guardrails enforced", "package use sounds on"),
+)
+
+Name = Annotated[str, typer.Argument(help="The package's name.")]
+
+_FIRST_RULE = {
+    "event": "tool.call",
+    "command": "terraform destroy",
+    "deny": "Do not destroy infrastructure. Run terraform plan -destroy, and show the person.",
+    "examples": {"deny": ["cd infra && terraform destroy"], "allow": ["terraform plan -destroy"]},
+}
+
+
+@package.command("list", epilog=examples("package list --json"))
+def list_(team: TeamName = None, as_json: AsJson = False) -> None:
+    """List the packages, and why each is on or off."""
+    policy = Device(select_team(team)).view().policy
+    found = [_describe(policy, name) for name in policy.packages]
+    heads = columns([(p["name"], "on" if p["on"] else "off", p["why"]) for p in found])
+    lines = (f"{h}\n    {p['description']}".rstrip() for h, p in zip(heads, found, strict=True))
+    report(as_json, found, lines)
+    for each in found:
+        _warn_of_clashes(each)
+
+
+@package.command(epilog=examples("package show guardrails"))
+def show(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Show what a package holds."""
+    chosen = select_team(team)
+    policy = Device(chosen).view().policy
+    found = _describe(policy, name) | {"folder": str(chosen.packages / name)}
+    slots = [e.slot for e in policy.entries if e.slot.source == f"{layout.PACKAGE} {name}"]
+    found |= {kind: [slot.name for slot in slots if slot.kind == kind] for kind in layout.KINDS}
+    rows = [(f"  {kind}", ", ".join(found[kind])) for kind in layout.KINDS if found[kind]]
+    rows += [("  folder", found["folder"])] * bool(found[layout.FILES])
+    report(as_json, found, [_state(found), found["description"], *columns(rows)])
+    _warn_of_clashes(found)
+
+
+@package.command(
+    epilog=examples("package new infra", "package new infra ~/src/team/packages/infra")
+)
+def new(
+    name: Name,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Where to make it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a folder with a small working package, to edit and then add."""
+    policy_edits.check_name(name, "package")
+    folder = folder or Path("packages" if Path("kdgit.toml").exists() else "", name)
+    if folder.exists() and any(folder.iterdir()):
+        raise KdgitError(f"{folder} already exists and is not empty.", "Name a new folder.")
+    for kind in layout.KINDS:
+        (folder / kind).mkdir(parents=True)
+    manifest = {"description": "Say here what this package is for."}
+    (folder / "package.json").write_bytes(policy_edits.as_file(manifest))
+    (folder / "hooks/example.json").write_bytes(policy_edits.as_file(_FIRST_RULE))
+    lines = [f"Made {folder}. Edit it, then run: kdgit package add {shlex.quote(str(folder))}"]
+    report(as_json, {"name": name, "path": str(folder.absolute())}, lines)
+
+
+@package.command(epilog=examples("package add ./infra", "package add ./vendor/pkg --name infra"))
+def add(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with a package.json.")],
+    name: Annotated[str | None, typer.Option(help="The folder's name, if left out.")] = None,
+    allow_secret: AllowSecret = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a package and publish it, replacing an earlier version."""
+    name = policy_edits.check_name(name or folder.resolve().name, "package")
+    with policy_edits.editing(select_team(team), "Adding a package") as device:
+        changes = policy_edits.package_changes(device, name, folder)
+        done = policy_edits.submit(
+            device, f"Add package {name}", changes, allow_secret=allow_secret
+        )
+        found = _describe(device.view().policy, name)
+    files = count(sum(data is not None for data in changes.values()), "file")
+    lines = [f"Added {name}, {files}{here_only(done)}. {_state(found)}"]
+    lines += [f"Turn it on for the team with: kdgit package set {name} on"] * (not found["company"])
+    report(as_json, found | {"published": done}, lines)
+    _warn_of_clashes(found)
+
+
+@package.command(epilog=examples("package rm infra"))
+def rm(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Delete a package of the team's own."""
+    with policy_edits.editing(select_team(team), "Removing a package") as device:
+        if _describe(device.view().policy, name)["built_in"]:
+            raise KdgitError(f"{name} is built in.", f"Use `kdgit package set {name} unset`.")
+        changes = policy_edits.package_changes(device, name, None)
+        done = policy_edits.submit(device, f"Remove package {name}", changes)
+    report(as_json, {"name": name, "published": done}, [f"Removed {name}{here_only(done)}."])
+
+
+@package.command("set", epilog=examples("package set guardrails enforced", "package set sounds on"))
+def set_(
+    name: Name,
+    state: Annotated[
+        Literal["enforced", "on", "off", "unset"],
+        typer.Argument(help="on and off are defaults, which a person can change."),
+    ],
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give the company's word on a package. Admins only."""
+    with policy_edits.editing(select_team(team), "Setting a package") as device:
+        view = device.view()
+        _describe(view.policy, name)
+        device.require_admin("set a package for the company")
+        change: toml.Changes = {("packages", name): None if state == "unset" else state}
+        changes = {
+            layout.PACKAGE_STATES: toml.edit(view.text(layout.PACKAGE_STATES), change).encode()
+        }
+        done = policy_edits.submit(device, f"Set package {name} {state}", changes)
+        found = _describe(device.view().policy, name)
+    if state == packages.ENFORCED and not found["enforceable"]:
+        progress.warn(f"{name} can never be enforced, so this counts as on.")
+    lines = [f"Set {name} {state} for the company{here_only(done)}. For you, {_state(found)}"]
+    report(as_json, found | {"published": done}, lines)
+    _warn_of_clashes(found)
+
+
+@package.command(epilog=examples("package use sounds on", "package use sounds unset"))
+def use(
+    name: Name,
+    choice: Annotated[
+        Literal["on", "off", "unset"], typer.Argument(help="unset follows the company.")
+    ],
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn a package on or off for yourself, on all of your devices."""
+    value = None if choice == "unset" else choice
+    with policy_edits.editing(select_team(team), "Choosing a package") as device:
+        if _describe(device.view().policy, name)["enforced"] and value == packages.OFF:
+            raise KdgitError(f"The company enforces {name}.", "Only an admin can change that.")
+        done = policy_edits.choose(device, "packages", name, value)
+        if done is None or name in device.team.settings.get("packages", {}):
+            device.team.change_settings({("packages", name): value if done is None else None})
+        found = _describe(device.view().policy, name)
+    lines = [_state(found)]
+    lines += ["This device cannot publish, so the choice holds here alone."] * (done is None)
+    report(as_json, found | {"published": bool(done)}, lines)
+    _warn_of_clashes(found)
+
+
+def _describe(policy: Policy, name: str) -> dict[str, Any]:
+    if not (found := policy.packages.get(name)):
+        raise KdgitError(f"There is no package {name}.", f"Packages: {', '.join(policy.packages)}.")
+    clashes = [
+        {"path": path, "reason": reason}
+        for path, reason in policy.clashes.items()
+        if path.startswith(f"packages/{name}/")
+    ]
+    state = {"on": found.on, "enforced": found.enforced, "why": found.why, "clashes": clashes}
+    return found._asdict() | state
+
+
+def _state(found: dict[str, Any]) -> str:
+    return f"{found['name']} is {'on' if found['on'] else 'off'}: {found['why']}."
+
+
+def _warn_of_clashes(found: dict[str, Any]) -> None:
+    for clash in found["clashes"]:
+        progress.warn(f"Name clash: {clash['path']} is ignored: {clash['reason']}.")

@@ -1,0 +1,186 @@
+"""rule add, off, on and rm; and pause."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from kdgit.cli import rule_reading
+from kdgit.cli.common import (
+    POLICY,
+    AllowSecret,
+    AsJson,
+    TeamName,
+    examples,
+    here_only,
+    report,
+)
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.policy import layout, rules, validity
+from kdgit.policy.person import require_person
+from kdgit.runtime.calls import EDIT_TOOLS
+from kdgit.sync import pausing, policy_edits
+
+app = typer.Typer()
+rule = typer.Typer(no_args_is_help=True)
+_FIRST_RULE = 'rule add no-publish --command "npm publish" --deny "CI publishes; push a tag."'
+app.add_typer(
+    rule,
+    name="rule",
+    help="Write, try and explain the rules that agents must follow.",
+    rich_help_panel=POLICY,
+    epilog=examples(_FIRST_RULE, 'rule test "cd web && npm publish"'),
+)
+
+Name = Annotated[str, typer.Argument(help="The rule's name.")]
+Layer = Annotated[
+    str | None, typer.Option("--project", metavar="NAME", help="In one project, not the company.")
+]
+Many = list[str] | None
+Event = Literal["tool.call", "tool.check", "prompt.submit", "turn.complete", "session.start"]
+
+
+@rule.command(
+    epilog=examples(
+        _FIRST_RULE,
+        "rule add generated --path 'src/gen/**' --deny 'Edit the schema, then run make gen.'",
+        "rule add tls --content 'verify=False' --deny 'Pass the CA bundle.' --shadow",
+    )
+)
+def add(
+    name: Name,
+    deny: Annotated[str | None, typer.Option(help="Refuse, and say what to do instead.")] = None,
+    note: Annotated[str | None, typer.Option(help="Let it through, with this remark.")] = None,
+    command: Annotated[Many, typer.Option(help="Words of a shell command.")] = None,
+    path: Annotated[Many, typer.Option(help="A glob of files; of edits, unless --tool.")] = None,
+    content: Annotated[str | None, typer.Option(help="A pattern that an edit adds.")] = None,
+    match: Annotated[str | None, typer.Option(help="A pattern in the subject.")] = None,
+    tool: Annotated[Many, typer.Option(help="Such as Bash, Read or mcp__github__*.")] = None,
+    event: Annotated[Event | None, typer.Option(help="tool.call, if left out.")] = None,
+    run: Annotated[str | None, typer.Option(help="A program and its words; no shell.")] = None,
+    shadow: Annotated[bool, typer.Option("--shadow", help="Only log where it fires.")] = False,
+    overridable: Annotated[
+        bool, typer.Option("--overridable", help="Projects may replace it.")
+    ] = False,
+    no_pause: Annotated[bool, typer.Option("--no-pause", help="Nobody may pause it.")] = False,
+    example: Annotated[Many, typer.Option(help="Something that it must fire on.")] = None,
+    counterexample: Annotated[Many, typer.Option(help="Something that it must let be.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A rule in JSON, for every field.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="If the rule exists.")] = False,
+    project: Layer = None,
+    allow_secret: AllowSecret = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a rule, try its examples, and publish it."""
+    if not (file or command or path or content or match or tool or event):
+        raise typer.BadParameter("Say what it is about: --command, --path, --content or --match.")
+    tried = {key: texts for key, texts in (("deny", example), ("allow", counterexample)) if texts}
+    fields = {
+        "event": event,
+        "tool": tool or (list(EDIT_TOOLS) if path and not command and not file else None),
+        "command": command,
+        "paths": path,
+        "content": content,
+        "match": match,
+        "deny": deny,
+        "note": note,
+        "run": _words(run),
+        "mode": shadow and "shadow",
+        "overridable": overridable,
+        "examples": tried,
+    }
+    document = _read(file) if file else {"event": rules.TOOL_CALL}
+    document |= {key: value for key, value in fields.items() if value}
+    document |= {"pausable": False} if no_pause else {}
+    target = layout.rule_file(project, policy_edits.check_name(name, "rule"))
+    with policy_edits.editing(select_team(team), "Changing a rule") as device:
+        policy_edits.require_replaceable(device, name, project)
+        if json.loads(device.view().text(target) or "null") not in (None, document) and not replace:
+            raise KdgitError(f"{target} exists.", "Choose another name, or add --replace.")
+        changes = {target: policy_edits.as_file(document)}
+        done = policy_edits.submit(device, f"Add rule {name}", changes, allow_secret=allow_secret)
+    _changed(as_json, name, project, done, "Added")
+
+
+def _words(line: str | None) -> list[str]:
+    try:
+        return shlex.split(line or "")
+    except ValueError as error:
+        raise typer.BadParameter(f"--run: {error}") from error
+
+
+def _read(file: Path) -> dict[str, Any]:
+    data = file.read_bytes()
+    if problem := validity.problem(layout.rule_file(None, "new"), data):
+        raise KdgitError(f"{file}: {problem}", "Nothing was saved.")
+    return dict(json.loads(data))
+
+
+@rule.command(epilog=examples("rule off no-publish", "rule off guardrails-no-verify --project web"))
+def off(name: Name, project: Layer = None, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Switch a rule off for everyone. Its text stays."""
+    with policy_edits.editing(select_team(team), "Changing a rule") as device:
+        done = policy_edits.switch_rule(device, name, project, off=True)
+    _changed(as_json, name, project, done, "Switched off")
+
+
+@rule.command(epilog=examples("rule on no-publish"))
+def on(name: Name, project: Layer = None, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Undo `rule off`."""
+    with policy_edits.editing(select_team(team), "Changing a rule") as device:
+        done = policy_edits.switch_rule(device, name, project, off=False)
+    _changed(as_json, name, project, done, "Switched on")
+
+
+@rule.command(epilog=examples("rule rm no-publish"))
+def rm(name: Name, project: Layer = None, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Delete a rule of the company or of a project."""
+    with policy_edits.editing(select_team(team), "Changing a rule") as device:
+        if (target := layout.rule_file(project, name)) not in device.view().files:
+            raise policy_edits.no_such_rule(device, name)
+        done = policy_edits.submit(device, f"Remove rule {name}", {target: None})
+    _changed(as_json, name, project, done, "Removed")
+
+
+def _changed(as_json: bool, name: str, project: str | None, published: bool, verb: str) -> None:
+    where = f"project {project}" if project else "the company"
+    result = {"name": name, "path": layout.rule_file(project, name), "published": published}
+    report(as_json, result, [f"{verb} {name} for {where}{here_only(published)}."])
+
+
+rule.add_typer(rule_reading.app)
+
+
+@app.command(
+    rich_help_panel=POLICY,
+    epilog=examples('pause --for 30m --reason "no-publish blocks the hotfix"', "pause --end"),
+)
+def pause(
+    length: Annotated[str, typer.Option("--for", metavar="TIME", help="Up to 24h.")] = "30m",
+    reason: Annotated[str, typer.Option(help="Why. It goes into `rule log`.")] = "",
+    only: Annotated[Many, typer.Option("--rule", metavar="NAME", help="Only this rule.")] = None,
+    end: Annotated[bool, typer.Option("--end", help="End the pause now.")] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Get past a bad rule for a while, on this device. Not for agents."""
+    require_person("Pausing rules")
+    chosen = select_team(team)
+    if end:
+        line = "Rules are in force again." if pausing.end(chosen) else "Nothing was paused."
+        report(as_json, {"paused": None, "unpausable": []}, [line])
+        return
+    if not reason.strip():
+        raise typer.BadParameter("Say why, with --reason TEXT.")
+    try:
+        seconds = pausing.seconds(length)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
+    firm = pausing.start(chosen, seconds, reason, only or [])
+    lines = [f"Paused {', '.join(only or ['the rules'])} on this device for {length}."]
+    lines += [f"These forbid a pause, and stay in force: {', '.join(firm)}."] * bool(firm)
+    report(as_json, {"paused": pausing.describe(chosen), "unpausable": firm}, lines)

@@ -1,0 +1,186 @@
+"""scope ..."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdgit import progress, toml
+from kdgit.cli.common import POLICY, AsJson, TeamName, columns, examples, report
+from kdgit.errors import KdgitError
+from kdgit.home import Team, joined_teams, select_team
+from kdgit.policy import layout
+from kdgit.policy.person import require_person
+from kdgit.policy.scope import DESCRIPTIONS, Scope
+from kdgit.runtime import project
+from kdgit.runtime import scope as judging
+from kdgit.sync import caches, cycle, policy_edits
+
+app = typer.Typer()
+scope = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    scope,
+    name="scope",
+    help="Say in which folders kdgit works.",
+    rich_help_panel=POLICY,
+    epilog=examples("scope show", "scope allow .", "scope except ~/personal"),
+)
+
+Folders = Annotated[list[Path], typer.Argument(metavar="DIR", help="With all that is below it.")]
+OrHere = Annotated[
+    list[Path] | None, typer.Argument(metavar="DIR", help="This checkout, if left out.")
+]
+Project = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A project instead, on all of your devices.")
+]
+
+
+@scope.command(epilog=examples("scope show", "scope show ~/src/app --json"))
+def show(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to judge.")] = Path(),
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show your scope, and whether this folder is in it and why."""
+    _show(select_team(team), str(folder.resolve()), as_json)
+
+
+@scope.command("all", epilog=examples("scope all"))
+def all_(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Work in every folder of this device."""
+    _change(team, [], lambda own, _: own.reset(judging.ALL, []), as_json)
+
+
+@scope.command(epilog=examples("scope only ~/work"))
+def only(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Work in these folders alone, not even in the team's projects elsewhere."""
+    _change(team, folders, lambda own, named: own.reset(judging.ONLY, named), as_json)
+
+
+@scope.command("except", epilog=examples("scope except ~/personal"))
+def except_(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Work everywhere but in these folders."""
+    _change(team, folders, lambda own, named: own.reset(judging.EXCEPT, named), as_json)
+
+
+@scope.command(epilog=examples("scope reset"))
+def reset(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Go back to the team's projects alone."""
+    _change(team, [], lambda own, _: own.reset(judging.PROJECTS, []), as_json)
+
+
+@scope.command(epilog=examples("scope add ~/scratch"))
+def add(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Add to the allowed folders; after `scope except`, to the exceptions."""
+    _change(team, folders, Scope.add, as_json)
+
+
+@scope.command(epilog=examples("scope remove ~/scratch"))
+def remove(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Take folders out of whichever list holds them."""
+    _change(team, folders, Scope.remove, as_json, must_exist=False)
+
+
+@scope.command(epilog=examples("scope allow .", "scope allow --project billing"))
+def allow(
+    folders: OrHere = None, project: Project = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
+    """Turn kdgit on in a folder or a project."""
+    if project:
+        _choose(team, folders, project, "on", as_json)
+    else:
+        _change(team, _checkouts(folders or [Path()]), Scope.allow, as_json)
+
+
+@scope.command(epilog=examples("scope decline .", "scope decline --project billing"))
+def decline(
+    folders: OrHere = None, project: Project = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
+    """Turn kdgit off in a folder or a project, and hear no more of it."""
+    if project:
+        _choose(team, folders, project, "off", as_json)
+    else:
+        _change(team, folders or _checkouts([Path()]), Scope.decline, as_json)
+
+
+@scope.command(epilog=examples("scope always billing acme-", "scope always acme- --remove"))
+def always(
+    patterns: Annotated[list[str], typer.Argument(help="A part of a path or a project's name.")],
+    remove: Annotated[bool, typer.Option("--remove", help="Take these out instead.")] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put folders into every member's scope, whatever they chose. Admins only."""
+    with policy_edits.editing(select_team(team), "Changing the company's scope") as device:
+        device.require_admin("change the company's scope")
+        view, path = device.view(), layout.COMPANY_SCOPE
+        kept = [old for old in view.policy.table(path).get("always", []) if old not in patterns]
+        text = toml.edit(view.text(path), {("always",): kept if remove else kept + patterns})
+        policy_edits.submit(device, "Change what is always in scope", {path: text.encode()})
+    _show(device.team, os.getcwd(), as_json)
+
+
+def _checkouts(folders: list[Path]) -> list[Path]:
+    """A folder stands for its checkout, unless that is the home folder's own, as for dotfiles."""
+    roots = [Path(project.checkout_of(str(folder)) or folder) for folder in folders]
+    return [
+        folder if Path.home().resolve().is_relative_to(root) or not folder.is_dir() else root
+        for folder, root in zip(folders, roots, strict=True)
+    ]
+
+
+def _change(
+    team: str | None,
+    folders: list[Path],
+    change: Callable[[Scope, list[str]], None],
+    as_json: bool,
+    *,
+    must_exist: bool = True,
+) -> None:
+    require_person("Changing the scope")
+    named = list(dict.fromkeys(str(folder.expanduser().resolve()) for folder in folders))
+    for folder in named:
+        if must_exist and not os.path.isdir(folder):
+            raise KdgitError(f"{folder} is not a folder.", "For a project, use --project NAME.")
+    with cycle.working_on(select_team(team)) as device:
+        own = Scope.of(device.team.settings)
+        change(own, named)
+        device.team.change_settings({("scope", key): value for key, value in vars(own).items()})
+    _show(device.team, named[0] if named else os.getcwd(), as_json)
+
+
+def _choose(
+    team: str | None, folders: list[Path] | None, name: str, choice: str, as_json: bool
+) -> None:
+    if folders:
+        raise typer.BadParameter("Give folders or --project, not both.")
+    with policy_edits.editing(select_team(team), "Changing the scope") as device:
+        policy_edits.require_project(device, name)
+        if policy_edits.choose(device, "projects", name, choice) is None:
+            raise KdgitError("This device cannot publish a choice.", "Name the project's folder.")
+    for pattern in caches.rendered(device.team)["scope"]["always"]:
+        if choice == "off" and pattern.casefold() in name.casefold():
+            progress.warn(f"{name} stays in scope: the company always includes {pattern}.")
+    _show(device.team, os.getcwd(), as_json)
+
+
+def _show(team: Team, folder: str, as_json: bool) -> None:
+    own = caches.rendered(team)["scope"]
+    place = judging.of_folder(folder, [caches.rendered(each) for each in joined_teams()])
+    here = {
+        "folder": folder,
+        "in_scope": bool(place.team),
+        "team": place.team.get("team"),
+        "project": None if place.project == project.COMPANY else place.project,
+        "why": place.why,
+    }
+    rows = [
+        (f"  {kind}", each) for kind in ("allowed", "excepted", "declined") for each in own[kind]
+    ]
+    rows += [("  project", f"{name}: {choice}") for name, choice in own["projects"].items()]
+    rows += [("  always", f"{pattern} (set by the company)") for pattern in own["always"]]
+    verdict = f"on in {folder}, for team {here['team']}" if place.team else f"off in {folder}"
+    lines = [f"Your scope for {team.name}: {DESCRIPTIONS[own['mode']]}.", *columns(rows)]
+    report(as_json, own | {"here": here}, [*lines, f"kdgit is {verdict}: {place.why}."])

@@ -1,0 +1,110 @@
+"""The checks of `kdgit doctor`, in order."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from kdgit.doctor import hooks
+from kdgit.doctor.check import FAILED, OK, WARNING, Check
+from kdgit.errors import KdgitError
+from kdgit.git import process, remote
+from kdgit.home import home, select_teams
+from kdgit.runtime import journal, notices, scope, snapshot
+from kdgit.sync import pausing
+from kdgit.sync.device import Device
+
+_OLDEST_GIT = (2, 34)
+_FAULT_SECONDS = 86_400
+
+
+def examine(team_name: str | None) -> Iterator[Check]:
+    yield _git()
+    if not shutil.which("kdgit"):
+        yield Check("command", WARNING, "kdgit is not on the PATH.", "Run `pipx ensurepath`.")
+    yield from hooks.of_agents()
+    for team in select_teams(team_name):
+        try:
+            with team.lock():
+                yield from _team(Device(team))
+            yield hooks.of_team(team)
+        except KdgitError as error:
+            yield Check(team.name, FAILED, error.cause, error.cure)
+    yield _folder()
+    yield _faults()
+
+
+def _git() -> Check:
+    version = process.text(process.git(Path("/"), "--version")).strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return Check(
+            "git", FAILED, f"{version} cannot sign with SSH keys.", "Install 2.34 or later."
+        )
+    return Check("git", OK, version)
+
+
+def _team(device: Device) -> Iterator[Check]:
+    team, name = device.team, device.team.name
+    if team.user:
+        person = device.require_enrolled()
+        if team.key_file.stat().st_mode & 0o077:
+            cure = f"Run: chmod 600 {team.key_file}"
+            yield Check(f"{name}: key", FAILED, "Other users can read this device's key.", cure)
+        else:
+            yield Check(f"{name}: key", OK, f"{person.email}, {person.role}")
+    yield _remote(device)
+    if held := len(device.accepted.held):
+        yield Check(f"{name}: held", WARNING, f"{held} change(s) held.", "See `kdgit held`.")
+    if queued := len(device.outbox.edits):
+        yield Check(f"{name}: outbox", WARNING, f"{queued} write(s) queued.", "Run `kdgit sync`.")
+    yield from _policy(device)
+
+
+def _remote(device: Device) -> Check:
+    name, url = f"{device.team.name}: remote", remote.public(device.remote.url)
+    try:
+        tip = device.remote.fetch()
+        if tip and device.team.user:
+            device.remote.push(tip, dry_run=True)
+        if tip and tip != device.accepted.pin.tip:
+            device.position.preview(tip)
+    except KdgitError as error:
+        return Check(name, FAILED, error.cause, error.cure)
+    if tip is None:
+        return Check(name, FAILED, f"{url} has no main branch.", "Run `kdgit sync --restore`.")
+    if tip != device.accepted.pin.tip:
+        return Check(name, WARNING, "It has commits that this device lacks.", "Run `kdgit sync`.")
+    return Check(name, OK, f"{url} answers" + (" and takes pushes" if device.team.user else ""))
+
+
+def _policy(device: Device) -> Iterator[Check]:
+    team, name = device.team, f"{device.team.name}: policy"
+    age = time.time() - team.last_sync.stat().st_mtime if team.last_sync.exists() else 0
+    if age > notices.STALE_SECONDS:
+        detail = f"It has not synced for {age // notices.STALE_SECONDS:.0f} day(s)."
+        yield Check(name, WARNING, detail, "Run `kdgit sync`.")
+    if paused := pausing.describe(team):
+        detail = f"Rules are paused until {paused['until']}: {paused['reason']}"
+        yield Check(name, WARNING, detail, "End that with `kdgit pause --end`.")
+    for path, reason in device.view().policy.clashes.items():
+        yield Check(name, WARNING, f"{path} is ignored: {reason}.", "Tell an admin.")
+
+
+def _folder() -> Check:
+    place = scope.of_folder(os.getcwd(), snapshot.load_all(str(home())))
+    if place.team:
+        return Check("this folder", OK, f"in scope for {place.team['team']}: {place.why}")
+    detail = f"Sessions here get no rules or notes: {place.why}."
+    return Check("this folder", WARNING, detail, "See `kdgit scope` and `kdgit project add`.")
+
+
+def _faults() -> Check:
+    log = home() / journal.FAULTS
+    if not log.exists() or time.time() - log.stat().st_mtime > _FAULT_SECONDS:
+        return Check("hook faults", OK, "none in the last day")
+    last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2].partition(" ")[2]
+    cure = "Have that rule corrected." if " in rule " in last else "Run `kdgit sync`."
+    cure += f" All faults are in {log}; delete it when done."
+    return Check("hook faults", WARNING, f"A hook failed and let the agent go on: {last}", cure)

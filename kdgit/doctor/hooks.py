@@ -1,0 +1,115 @@
+"""Whether each agent will run kdgit's hooks, and whether they answer."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from kdgit.agents import installation
+from kdgit.agents.agent import Agent
+from kdgit.agents.codex import Codex
+from kdgit.doctor.check import FAILED, OK, WARNING, Check
+from kdgit.home import Team, home
+from kdgit.notes import catalog
+from kdgit.runtime import dialects, project, recall, scope
+from kdgit.runtime.turn import Session
+from kdgit.sync import caches
+
+_REINSTALL = "Run `kdgit agents install`."
+
+
+def of_agents() -> Iterator[Check]:
+    current = installation.Installation()
+    recorded = {(agent.name, agent.config) for agent in current.agents}
+    wanted, problems = current.plan()
+    for agent in installation.present():
+        if (agent.name, agent.config) not in recorded:
+            # Leaving one of several agents out may be a choice.
+            status = WARNING if recorded else FAILED
+            yield Check(
+                agent.title, status, f"kdgit is not installed in {agent.config}.", _REINSTALL
+            )
+    for agent in current.agents:
+        yield _agent(agent, wanted)
+    for problem in problems:
+        yield Check("skills and commands", WARNING, problem, "Rename one of them, then sync.")
+
+
+def _agent(agent: Agent, wanted: dict[Path, bytes]) -> Check:
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": str(home() / "teams/a/memory/a/b.md")}}
+    started = time.perf_counter()
+    if "note put" not in _run(agent, "PreToolUse", "/", edit):
+        detail = f"The hook in {agent.hooks_file} is missing or gives no answer."
+        return Check(agent.title, FAILED, detail, _REINSTALL)
+    took = time.perf_counter() - started
+    if obstacle := agent.obstacle(Path(project.checkout_of(os.getcwd()) or os.getcwd())):
+        return Check(agent.title, FAILED, *obstacle)
+    if isinstance(agent, Codex):
+        current = agent.has_current_hooks()
+    else:
+        current = agent.hooks_file.read_bytes() == wanted.get(agent.hooks_file)
+    if not current:
+        detail = f"{agent.hooks_file} was edited, or is from another installation of kdgit."
+        return Check(agent.title, WARNING, detail, _REINSTALL)
+    return Check(agent.title, OK, f"its hook answers in {took * 1000:.0f} ms")
+
+
+def of_team(team: Team) -> Check:
+    name, current = f"{team.name}: hook", caches.intact(team)
+    if current is None:
+        detail = "The rendered rules and notes are missing or damaged, so none are in force."
+        return Check(name, FAILED, detail, "Run `kdgit sync`.")
+    agent = next(iter(installation.installed()), None)
+    with tempfile.TemporaryDirectory() as scratch:
+        if not agent or not (probe := _probe(current, scratch)):
+            return Check(name, OK, "no note to recall yet, or no agent to give it to")
+        folder, id, prompt = probe
+        answer = _run(agent, "UserPromptSubmit", folder, {"prompt": prompt})
+    if f"Note {id}:" not in answer:
+        return Check(name, FAILED, f"The installed hook did not deliver {id}.", _REINSTALL)
+    return Check(name, OK, f"delivered {id} for a test prompt")
+
+
+def _probe(current: dict[str, Any], scratch: str) -> tuple[str, str, str] | None:
+    """A folder in scope, one of its project's notes, and a prompt that must bring that note."""
+    for owner in sorted({*current["remotes"].values(), *current["folders"].values()}):
+        folder = _checkout(current, owner, scratch)
+        columns, where = ("title", "description"), "project IN (?, ?)"
+        rows = catalog.select(current, columns, where, owner, project.COMPANY)[:20]
+        for words in rows if scope.of_folder(folder, [current]).team else []:
+            if hits := recall.recall(current, owner, " ".join(words)):
+                return folder, hits[0].id, " ".join(words)
+    return None
+
+
+def _checkout(current: dict[str, Any], owner: str, scratch: str) -> str:
+    """A folder that the hook takes for this project."""
+    for address in (address for address, name in current["remotes"].items() if name == owner):
+        url = address if address.startswith("/") else f"ssh://{address}"
+        Path(scratch, ".git").mkdir(exist_ok=True)
+        Path(scratch, ".git/config").write_text(f'[remote "origin"]\nurl = {url}\n', "utf-8")
+        return scratch
+    return str(next(folder for folder, name in current["folders"].items() if name == owner))
+
+
+def _run(agent: Agent, event: str, folder: str, fields: dict[str, Any]) -> str:
+    """The installed hook's answer. No rule acts on it, so no program runs and nothing is logged."""
+    if agent.name == dialects.GEMINI:
+        event = next(own for own, meant in dialects.GEMINI_EVENTS.items() if meant == event)
+    session = Session(str(home()), f"doctor-{uuid.uuid4()}")
+    payload = {"hook_event_name": event, "session_id": session.id, "cwd": folder, **fields}
+    if not (command := agent.installed_command(event)):
+        return ""
+    try:
+        given = json.dumps(payload | {"kdgit_probe": True}).encode()
+        done = subprocess.run(command, input=given, capture_output=True, timeout=20)
+        return json.dumps(json.loads(done.stdout), ensure_ascii=False)
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ""
+    finally:
+        session.forget("notes", "prompts", "stale")

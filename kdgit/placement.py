@@ -1,0 +1,89 @@
+"""Files that kdgit keeps among other people's files, and can take back."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from kdgit import files, progress
+
+
+class Placement:
+    """A record lists what was written, so nothing else is ever replaced or removed."""
+
+    def __init__(self, record: Path, rescued: Path) -> None:
+        self._record = record
+        self._rescued = rescued
+        stored = {}
+        with suppress(FileNotFoundError, ValueError):
+            stored = json.loads(record.read_bytes())
+        self._stored = stored
+        self._written = {
+            Path(path): list(hashes) for path, hashes in stored.get("files", {}).items()
+        }
+        self._made = set(map(Path, stored.get("folders", [])))
+
+    def owns(self, path: Path) -> bool:
+        return path in self._written
+
+    def is_taken(self, path: Path, data: bytes) -> bool:
+        """Whether somebody else's file is there."""
+        present = path.is_symlink() or (path.exists() and path not in self._made)
+        return present and not self.owns(path) and _read(path) != data
+
+    def write(self, wanted: Mapping[Path, bytes]) -> None:
+        """The caller leaves out what is taken."""
+        for path in self._written.keys() - wanted.keys():
+            # A file may be giving way to a folder of its name, or the reverse.
+            if any(path in new.parents or new in path.parents for new in wanted):
+                self._remove(path)
+        stale = {path: old for path, data in wanted.items() if (old := _read(path)) != data}
+        for path, old in stale.items():
+            if old and _hash(old) not in self._written.get(path, []):
+                self._rescue(path, old)
+            self._made.update(folder for folder in path.parents if not folder.is_dir())
+            self._written.setdefault(path, []).append(_hash(wanted[path]))
+        self._save()  # First, so that an interruption leaves no file unaccounted for.
+        for path in stale:
+            mode = 0o755 if wanted[path].startswith(b"#!") else 0o644
+            files.write_atomic(path, wanted[path], mode=mode, durable=False)
+        self._written |= {path: [_hash(data)] for path, data in wanted.items()}
+        self._save()
+
+    def keep_only(self, wanted: Collection[Path]) -> None:
+        for path in self._written.keys() - wanted:
+            self._remove(path)
+        self._save()
+
+    def _remove(self, path: Path) -> None:
+        # A file that its owner has edited is now theirs.
+        if _hash(_read(path)) in self._written.pop(path):
+            path.unlink()
+        for folder in (folder for folder in path.parents if folder in self._made):
+            with suppress(OSError):
+                folder.rmdir()
+            if not folder.exists():
+                self._made.remove(folder)
+
+    def _rescue(self, path: Path, data: bytes) -> None:
+        copy = self._rescued / f"{path.stem[:80]}-{_hash(data)[:7]}{path.suffix[:10]}"
+        files.write_atomic(copy, data)
+        progress.warn(f"{path} was edited by hand, and is only a copy. That text is now in {copy}.")
+
+    def _save(self) -> None:
+        written = {str(path): hashes for path, hashes in self._written.items()}
+        stored = {"files": written, "folders": sorted(map(str, self._made))}
+        if not written:
+            self._record.unlink(missing_ok=True)
+        elif stored != self._stored:
+            files.write_atomic(self._record, json.dumps(stored).encode())
+        self._stored = json.loads(json.dumps(stored))
+
+
+def _read(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _hash(data: bytes | None) -> str:
+    return "" if data is None else hashlib.sha256(data).hexdigest()

@@ -1,0 +1,113 @@
+"""A team's policy as hooks read it: a part of the snapshot, and the files that it names."""
+
+import hashlib
+import marshal
+import os
+import sys
+from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING, Any
+
+from kdgit.policy import layout, person, rules
+from kdgit.policy.layers import Entry, Policy
+from kdgit.runtime import shell
+from kdgit.runtime.project import COMPANY
+
+if TYPE_CHECKING:
+    from kdgit.runtime.calls import Rule
+
+_PROMPT_ORDER = (layout.COMPANY, layout.PROJECT, layout.PACKAGE)
+
+
+class Compiled:
+    def __init__(self, policy: Policy, team: str) -> None:
+        self._policy = policy
+        self._team = team
+        self._rules: list[Rule] = [rules.compile(person.GUARD_NAME, person.GUARD)]
+        self._numbers: dict[Entry, int] = {}
+        self._bodies: dict[Entry, str] = {}
+        self.files: dict[str, bytes] = {}
+        """By path in the team's folder."""
+        views = {project or COMPANY: self._view(project) for project in [None, *policy.projects]}
+        self._add_shared_files()
+        self.snapshot = {
+            # Each marshalled by itself, so that a hook unpacks only what it needs.
+            "rules": [marshal.dumps(rule) for rule in self._rules],
+            "needles": self._needles(),
+            "views": views,
+            "libraries": libraries(),
+        }
+
+    def _view(self, project: str | None) -> dict[str, Any]:
+        in_force = 1
+        for standing in self._policy.resolve(layout.RULES, project).values():
+            if not standing.entry.document.get("off"):
+                in_force |= 1 << self._number(standing.entry)
+        return {"rules": in_force, "commands": self._commands(project), **self._prompts(project)}
+
+    def _number(self, entry: Entry) -> int:
+        if entry not in self._numbers:
+            self._numbers[entry] = len(self._rules)
+            self._rules.append(rules.compile(entry.name, entry.document))
+        return self._numbers[entry]
+
+    def _prompts(self, project: str | None) -> dict[str, Any]:
+        entries = [s.entry for s in self._policy.resolve(layout.PROMPTS, project).values()]
+        entries.sort(key=lambda entry: _PROMPT_ORDER.index(entry.slot.layer))
+        prompts = {entry.name: body for entry in entries if (body := self._body(entry))}
+        file = f"policy/prompts/{project or COMPANY}.md"
+        if prompts:
+            self.files[file] = "\n".join(f"## {n}\n{t}\n" for n, t in prompts.items()).encode()
+        listed = "".join(
+            f"{self._team}/{name} {hashlib.sha256(text.encode()).hexdigest()[:12]}\n"
+            for name, text in prompts.items()
+        )
+        return {"prompts": prompts, "prompt_list": listed, "prompt_file": file}
+
+    def _commands(self, project: str | None) -> dict[str, tuple[str, str]]:
+        commands = {}
+        for name, standing in self._policy.resolve(layout.COMMANDS, project).items():
+            entry = standing.entry
+            owner = project if entry.slot.layer == layout.PROJECT else COMPANY
+            file = f"policy/commands/{owner}/{name}.md"
+            self.files[file] = entry.text.encode()
+            commands[name] = (self._body(entry), file)
+        return commands
+
+    def _add_shared_files(self) -> None:
+        policy = self._policy
+        for name, standing in policy.resolve(layout.SKILLS, None).items():
+            for file, path in standing.entry.files.items():
+                data = (
+                    standing.entry.text.encode() if file == "SKILL.md" else policy.sources[path]()
+                )
+                self.files[f"policy/skills/{name}/{file}"] = data
+        for entry in policy.entries:
+            if entry.slot.kind == layout.FILES and policy.packages[entry.slot.owner].on:
+                self.files[f"packages/{entry.slot.owner}/{entry.name}"] = policy.sources[
+                    entry.path
+                ]()
+
+    def _body(self, entry: Entry) -> str:
+        if entry not in self._bodies:
+            self._bodies[entry] = body_of(entry)
+        return self._bodies[entry]
+
+    def _needles(self) -> dict[str, bytes]:
+        found: dict[str, list[tuple[str, int]]] = {}
+        for number, rule in enumerate(self._rules):
+            found.setdefault(rule["event"], []).extend(
+                (k, number) for k in sorted(rules.keys(rule))
+            )
+        return {event: marshal.dumps(needles) for event, needles in found.items()}
+
+
+def body_of(entry: Entry) -> str:
+    from kdgit.notes import header
+
+    return header.split(entry.text, ())[1]
+
+
+def libraries() -> dict[str, str]:
+    """Where tree-sitter is, since a hook's Python has no site-packages."""
+    found = {name: PathFinder.find_spec(name, sys.path) for name in shell.LIBRARIES}
+    return {name: os.path.dirname(spec.origin or "") for name, spec in found.items() if spec}

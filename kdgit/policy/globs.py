@@ -1,0 +1,66 @@
+"""The globs of a rule's `paths`, read as .gitignore reads them. Any text is a valid one."""
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from kdgit.policy import patterns
+
+if TYPE_CHECKING:
+    from kdgit.runtime.patterns import Compiled
+
+_MOST_CHOICES = 1_000
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*+|\[[!^]?(?:[\w*?.]|[a-z]-[a-z]|\d-\d)+\]|\\.|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "?": "[^/]"}
+
+
+class Glob(NamedTuple):
+    base: str
+    """. for the project's root, ~ for the home folder, / for the root of the disk."""
+    wanted: bool
+    pattern: "Compiled"
+
+
+def read(texts: list[str]) -> list[Glob]:
+    return [_glob(choice) for text in texts for choice in choices(text)]
+
+
+def needles(globs: list[Glob]) -> list[str]:
+    """Parts of single names, since a shell line can reach a path in several steps."""
+    wanted = (needle for glob in globs if glob.wanted for needle in patterns.needles(glob.pattern))
+    return [max(needle.split("/"), key=len) for needle in wanted]
+
+
+def choices(text: str) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`."""
+    done: list[str] = []
+    waiting = [text]
+    while waiting and len(done) < _MOST_CHOICES:
+        if found := _BRACES.search(text := waiting.pop()):
+            parts = reversed(found[1].split(","))
+            waiting += [text[: found.start()] + part + text[found.end() :] for part in parts]
+        else:
+            done.append(text)
+    return done
+
+
+def _glob(text: str) -> Glob:
+    wanted, text = not text.startswith("!"), text.removeprefix("!")
+    base = {"//": "/", "~/": "~"}.get(text[:2], ".")
+    text = text.rstrip("/")
+    anywhere = "" if "/" in text else _WILDCARDS["**/"]
+    text = text[2:] if base != "." else text.removeprefix("./").removeprefix("/")
+    body = "".join(map(_piece, _TOKEN.findall(text)))
+    # A folder stands for all that is in it.
+    return Glob(base, wanted, patterns.precompile(rf"(?s)\A{anywhere}{body}(?:/|\Z)"))
+
+
+def _piece(token: str) -> str:
+    if token in _WILDCARDS or token[0] == "*":
+        return _WILDCARDS.get(token, "[^/]*")
+    if token[0] == "[" and len(token) > 1:
+        ranges = re.findall(r"(\w)-(\w)", token)
+        if all(low <= high for low, high in ranges):
+            # Also as written, for the folders that web frameworks name [id].
+            return f"(?:{token.replace('[!', '[^')}|{re.escape(token)})"
+    return re.escape(token.removeprefix("\\") or token)

@@ -1,0 +1,111 @@
+"""What differs between agents. The rest of the runtime speaks as Claude Code does."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kdgit.runtime.turn import Turn
+    from kdgit.runtime.wire import Event
+
+CLAUDE, CODEX, GEMINI = AGENTS = ("claude", "codex", "gemini")
+
+EVENTS = (
+    "SessionStart",
+    "SubagentStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "Stop",
+)
+GEMINI_EVENTS = {
+    "SessionStart": "SessionStart",
+    "BeforeAgent": "UserPromptSubmit",
+    "BeforeTool": "PreToolUse",
+    "AfterTool": "PostToolUse",
+    "AfterAgent": "Stop",
+    "Notification": "PermissionRequest",
+    "PreCompress": "PreCompact",
+}
+_GEMINI_TOOLS = {
+    "run_shell_command": "Bash",
+    "read_file": "Read",
+    "read_many_files": "Read",
+    "write_file": "Write",
+    "replace": "Edit",
+    "glob": "Glob",
+    "grep_search": "Grep",
+    "list_directory": "LS",
+    "web_fetch": "WebFetch",
+    "google_web_search": "WebSearch",
+    "invoke_agent": "Agent",
+    "ask_user": "AskUserQuestion",
+    "enter_plan_mode": "EnterPlanMode",
+    "exit_plan_mode": "ExitPlanMode",
+}
+_GEMINI_DIALOGS = {"exec": "run_shell_command", "edit": "replace", "ask_user": "ask_user"}
+
+
+def guess(payload: "Event") -> str:
+    """For `kdgit hook`. An installed hook is told."""
+    return GEMINI if "timestamp" in payload else CODEX if "turn_id" in payload else CLAUDE
+
+
+def heard(agent: str, payload: "Event") -> "Event":
+    if agent != GEMINI:
+        return payload
+    name = payload.get("hook_event_name")
+    event = payload | {"hook_event_name": GEMINI_EVENTS.get(str(name))}
+    if name == "Notification":
+        details = payload.get("details") or {}
+        event["tool_name"] = _GEMINI_DIALOGS.get(str(details.get("type")), "")
+        event["tool_input"] = details | {"file_path": details.get("filePath")}
+    elif name == "BeforeAgent" and str(event.get("prompt")).startswith("<hook_context>"):
+        event["prompt"] = str(event["prompt"]).partition("</hook_context>")[2].lstrip()
+    elif name == "AfterAgent":
+        event["last_assistant_message"] = payload.get("prompt_response")
+    if tool := event.get("tool_name"):
+        event["own_tool_name"] = tool
+        event["tool_name"] = _GEMINI_TOOLS.get(tool, tool)
+        if mcp := payload.get("mcp_context"):
+            event["tool_name"] = f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}"
+    return event
+
+
+def spoken(turn: "Turn") -> "dict[str, Any]":
+    """The answer, with no key that this agent does not know: Codex would drop all of it."""
+    name, refusal = turn.name, turn.refusal()
+    answer: dict[str, Any] = {"systemMessage": "\n".join(turn.notices)} if turn.notices else {}
+    specific: dict[str, Any] = {}
+    if name == "PermissionRequest":
+        if turn.agent != GEMINI and refusal:
+            specific["decision"] = {"behavior": "deny", "message": refusal}
+        elif turn.agent != GEMINI and turn.allowed:
+            specific["decision"] = {"behavior": "allow"}
+    elif refusal and turn.agent == GEMINI:
+        answer |= {"decision": "deny", "reason": refusal}
+    elif refusal and name == "PreToolUse":
+        specific |= {"permissionDecision": "deny", "permissionDecisionReason": refusal}
+    elif refusal:
+        answer |= {"decision": "block", "reason": refusal}
+    elif turn.allowed and turn.agent == CLAUDE:
+        specific |= {"permissionDecision": "allow", "permissionDecisionReason": turn.allowed}
+    if context := _context(turn):
+        specific["additionalContext"] = context
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": turn.own_name, **specific}
+    return answer
+
+
+def _context(turn: "Turn") -> str:
+    """Gemini takes no context before a tool call, so that waits for the call's result."""
+    context = "\n\n".join(turn.context)
+    if turn.agent != GEMINI or turn.name not in ("PreToolUse", "PostToolUse"):
+        return context
+    if turn.name == "PreToolUse":
+        if context:
+            turn.session.add("waiting", f"{context}\n\n")
+        return ""
+    waiting = turn.session.read("waiting") or ""
+    turn.session.forget("waiting")
+    return f"{waiting}{context}".strip()

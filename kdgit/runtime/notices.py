@@ -1,0 +1,56 @@
+"""What the person is told once: that a folder is out of scope, or the policy old or unreadable."""
+
+import os
+import time
+
+from kdgit.runtime import scope, snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+STALE_SECONDS = 86_400
+TOLD_FOLDERS = "told-folders"
+
+
+def give(turn: "Turn", place: "Place") -> None:
+    if place.team:
+        _about_staleness(turn, place)
+    elif turn.name == "SessionStart":
+        teams = snapshot.folders(turn.home)
+        joined = [team for team in teams if os.path.exists(f"{team}/state/settings.toml")]
+        if not all(map(snapshot.load, joined)):
+            turn.notices.append("kdgit cannot read its rules and notes. Run `kdgit sync`.")
+        elif joined and place.why == scope.UNKNOWN:
+            _about_the_folder(turn, place)
+
+
+def _about_staleness(turn: "Turn", place: "Place") -> None:
+    try:
+        age = time.time() - os.path.getmtime(f"{place.team['folder']}/state/last-sync")
+    except FileNotFoundError:
+        return
+    if age > STALE_SECONDS and not turn.refusals and turn.session.read("stale") is None:
+        text = (
+            f"[kdgit] The policy of team {place.team['team']} has not synced for "
+            f"{age // STALE_SECONDS:.0f} day(s), so its rules and notes may be out of date. "
+            "Run `kdgit sync`."
+        )
+        turn.notices.append(text)
+        turn.context.append(text)
+        turn.session.write("stale", "")
+
+
+def _about_the_folder(turn: "Turn", place: "Place") -> None:
+    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+        return  # Nobody would see it.
+    entry = b"\0" + os.fsencode(place.root) + b"\0"
+    with open(f"{turn.home}/{TOLD_FOLDERS}", "a+b") as told:
+        told.seek(0)
+        if entry not in told.read():
+            told.write(entry)
+            turn.notices.append(
+                "kdgit is off in this folder. To use your team's rules and notes here, run "
+                "`kdgit scope allow .` in a terminal."
+            )

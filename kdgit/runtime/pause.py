@@ -1,0 +1,27 @@
+"""Whether a person has paused rules on this device."""
+
+import time
+
+from kdgit.runtime import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kdgit.runtime.calls import Rule
+
+FILE = "state/pause.json"
+
+
+def current(team_folder: str) -> "dict[str, Any] | None":
+    """`until`, `reason`, and `rules`, which is empty for all of them."""
+    try:
+        with open(f"{team_folder}/{FILE}", "rb") as file:
+            pause = wire.loads(file.read())
+        return pause if time.time() < pause["until"] else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def covers(pause: "dict[str, Any] | None", rule: "Rule") -> bool:
+    return bool(pause and rule["pausable"] and rule["name"] in (pause["rules"] or [rule["name"]]))

@@ -1,0 +1,85 @@
+"""Whether kdgit works in a folder, and for which team and project."""
+
+import os
+
+from kdgit.runtime import project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kdgit.runtime.snapshot import Snapshot
+
+PROJECTS, ONLY, EXCEPT, ALL = "projects", "only", "except", "all"
+UNKNOWN = "it is in none of the team's projects, and you have not allowed it"
+
+
+class Place:
+    def __init__(self, team: "Snapshot", name: str, root: str, why: str) -> None:
+        self.team = team
+        """Empty where kdgit does not work."""
+        self.project = name
+        """The company's, in a folder that is no project."""
+        self.root = root
+        self.why = why
+
+    @property
+    def view(self) -> "dict[str, Any]":
+        """The policy in force here."""
+        views = self.team["policy"]["views"]
+        return views.get(self.project) or views[project.COMPANY]  # type: ignore[no-any-return]
+
+
+def of_session(folder: str, teams: "list[Snapshot]") -> Place:
+    """The session's folder decides; outside any checkout, the folder that it started in."""
+    place = of_folder(folder, teams)
+    started_in = os.environ.get("CLAUDE_PROJECT_DIR")
+    if place.project != project.COMPANY or not started_in or project.checkout_of(folder):
+        return place
+    first = of_folder(started_in, teams)
+    return first if first.team and (place.team or place.why == UNKNOWN) else place
+
+
+def of_folder(folder: str, teams: "list[Snapshot]") -> Place:
+    folder = os.path.realpath(folder)
+    owner, name, root = project.identify(folder, teams)
+    # A project's team alone decides, so that no other team's wider scope reaches into it.
+    verdicts = [(_judge(t["scope"], folder, name, root), t) for t in ([owner] if owner else teams)]
+    (_, inside, why), team = max(
+        verdicts, key=lambda v: v[0][:2], default=((0, False, UNKNOWN), {})
+    )
+    return Place(team if inside else {}, name, root, why)
+
+
+def _judge(scope: "dict[str, Any]", folder: str, name: str, root: str) -> tuple[int, bool, str]:
+    """How specific the reason is, whether the folder is in scope, and the reason."""
+    is_project = name != project.COMPANY
+    # A worktree counts as its main checkout, wherever it lies.
+    roots = (root, project.main_checkout(root))
+    folders = [each + folder.removeprefix(root) for each in roots]
+    names = "\n".join([*folders, name if is_project else ""]).casefold()
+    for pattern in scope["always"]:
+        if pattern.casefold() in names:
+            return 1 << 20, True, f"the company always includes {pattern}"
+    if scope["projects"].get(name) == "off":
+        return 0, False, f"you declined project {name}"
+    mode = scope["mode"]
+    found = [
+        (len(listed), kind == "allowed", f"you {kind} {listed}")
+        for kind in ("allowed", "excepted", "declined")
+        for listed in scope[kind]
+        if any(is_within(each, listed) for each in folders)
+        # Declining a folder answers a question, which a project inside it never raises.
+        and (kind != "declined" or not is_project or any(is_within(listed, r) for r in roots))
+    ]
+    if found:
+        return max(found)
+    if is_project and (mode != ONLY or scope["projects"].get(name) == "on"):
+        return 0, True, f"it is project {name}"
+    if mode in (ALL, EXCEPT):
+        return 0, True, "your scope is every folder"
+    return 0, False, "it is not among your only folders" if is_project else UNKNOWN
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")

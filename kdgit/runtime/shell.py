@@ -1,0 +1,260 @@
+"""The commands that a shell line really runs. The only module that imports tree-sitter."""
+
+import os
+import sys
+
+from kdgit.runtime import wrappers
+from kdgit.runtime.command import Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+LIBRARIES = ("tree_sitter", "tree_sitter_bash")
+
+_DEEPEST = 10
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_VARIABLES = ("simple_expansion", "expansion")
+_WORDS = ("word", "number", "string", "raw_string", "ansi_c_string", "concatenation")
+_WORDS_OF_A_COMMAND = ("command_name", "variable_name", *_WORDS, *_VARIABLES, *_SUBSTITUTIONS)
+
+
+def commands(line: str, folder: str, libraries: dict[str, str]) -> list[Command]:
+    reader = _Reader(_parser(libraries), folder)
+    reader.script(line)
+    return reader.found
+
+
+def _parser(libraries: dict[str, str]) -> "Parser":
+    for name, folder in libraries.items():
+        # Hooks run without site-packages, and these packages' own __init__ costs 25 ms.
+        if name not in sys.modules:
+            sys.modules[name] = type(sys)(name)
+            sys.modules[name].__path__ = [folder]
+    from tree_sitter import _binding  # type: ignore[attr-defined]
+    from tree_sitter_bash._binding import language  # type: ignore[import-not-found]
+
+    parser: Parser = _binding.Parser(_binding.Language(language()))
+    return parser
+
+
+class _Reader:
+    """Walks a line in the order that it runs, following `cd` and plain assignments."""
+
+    def __init__(self, parser: "Parser", folder: str) -> None:
+        self.found: list[Command] = []
+        self._parser = parser
+        self._folder = folder
+        self._branch: str | None = None
+        self._variables = {"HOME": os.path.expanduser("~")}
+        self._piped: list[Command] = []
+        self._redirects: dict[int, list[Node]] = {}
+        self._source = b""
+        self._depth = 0
+
+    def script(self, text: str) -> None:
+        if self._depth > _DEEPEST:
+            return
+        outer = self._source, self._redirects
+        self._source, self._redirects = text.encode(errors="replace"), {}
+        self._depth += 1
+        self._walk(self._parser.parse(self._source).root_node)
+        self._depth -= 1
+        self._source, self._redirects = outer
+
+    def _walk(self, root: "Node") -> None:
+        stack = [root]
+        while stack:
+            node = stack.pop()
+            if node.type in ("command", "declaration_command", "unset_command", "ERROR"):
+                self._command(node)
+            elif node.type == "pipeline":
+                self._pipeline(node)
+            elif node.type in ("subshell", *_SUBSTITUTIONS):
+                self._subshell(node)
+            elif node.type == "variable_assignment":
+                self._assign(node)
+            else:
+                if node.type == "redirected_statement":
+                    self._hand_down_redirects(node)
+                stack += reversed(node.named_children)
+
+    def _subshell(self, node: "Node") -> None:
+        folder = self._folder
+        for child in node.named_children:
+            self._walk(child)
+        self._folder = folder
+
+    def _assign(self, node: "Node") -> None:
+        name, *value = node.named_children
+        for part in value:
+            self._walk(part)
+        self._variables[self._text(name)] = "".join(map(self._word, value))
+
+    def _hand_down_redirects(self, node: "Node") -> None:
+        """The grammar hangs them on the whole of `a && b > file`; the shell, on `b`."""
+        last = node.child_by_field_name("body")
+        while last and last.type in ("list", "pipeline", "negated_command"):
+            last = last.named_children[-1]
+        redirects = node.children_by_field_name("redirect")
+        inner = [r for outer in redirects for r in outer.children_by_field_name("redirect")]
+        if last:
+            self._redirects[last.id] = redirects + inner
+
+    def _pipeline(self, node: "Node") -> None:
+        outer = self._piped
+        # After a heredoc, the grammar starts a new pipeline at the bar.
+        start = max(0, len(self.found) - (not node.children[0].is_named))
+        for stage in node.named_children:
+            self._piped = outer + self.found[start:]
+            self._walk(stage)
+        self._piped = outer
+
+    def _command(self, node: "Node") -> None:
+        redirects = node.children_by_field_name("redirect") + self._redirects.get(node.id, [])
+        parts = [c for c in node.children if c.type in _WORDS_OF_A_COMMAND]
+        if node.type in ("declaration_command", "unset_command"):
+            parts = list(node.children)
+        for redirect in redirects:
+            parts += redirect.children_by_field_name("destination")[1:]
+            parts += redirect.children_by_field_name("argument")
+        sources: dict[str, list[Command]] = {}
+        for child in node.named_children:
+            start = len(self.found)
+            self._walk(child)
+            if self.found[start:] and (word := self._word(child)).startswith(("$(", "`", "<")):
+                sources[word] = self.found[start:]
+        *earlier, last = self._lines(parts)
+        for words in earlier:
+            self._run(words, [], sources)
+            self._piped = []
+        self._run(last, redirects, sources)
+
+    def _lines(self, parts: "list[Node]") -> list[list[str]]:
+        """A command's words. After some pipelines the grammar runs on into the next line."""
+        lines: list[list[str]] = [[]]
+        end = parts[0].start_byte if parts else 0
+        for part in parts:
+            text, word = self._text(part), self._word(part)
+            gap = self._source[end : part.start_byte].decode(errors="replace")
+            end = part.end_byte
+            if gap == "\\\n" and lines[-1]:
+                lines[-1][-1] += word
+                continue
+            spacing = gap.replace("\\\n", "") + text[:1]
+            if "\n" in spacing or ";" in gap:
+                lines.append([])
+            if lines[-1] or part.type != "word" or "=" not in word:
+                lines[-1] += word.split() if text[:1] == "$" and text[1:2] not in "('" else [word]
+        return lines
+
+    def _run(
+        self, words: list[str], redirects: "list[Node]", sources: dict[str, list[Command]]
+    ) -> None:
+        if not words:
+            return
+        if words[0].startswith(("$(which ", "$(command -v ", "`which ")):
+            words = [words[0].split()[-1].rstrip(")`"), *words[1:]]
+        command = Command(words, self._folder)
+        command.add_pushed_branches(self._branch)
+        command.fed_by = self._piped
+        self.found.append(command)
+        given = self._redirect(command, redirects)
+        self._follow(command, given)
+        if command.program in (*wrappers.SHELLS, "eval", "source", "."):
+            self._run_script(command, given, sources)
+        for inner in wrappers.wrapped(words):
+            self._run(inner, redirects, sources)
+
+    def _follow(self, command: Command, given: str | None) -> None:
+        """What a command changes for those after it."""
+        program, operands = command.program, command.operands
+        if program in ("cd", "pushd"):
+            target = os.path.expanduser((operands[0] if operands else "~").replace("\0", ""))
+            self._folder, self._branch = os.path.join(self._folder, target), None
+        elif program == "git" and operands[:1] in (["checkout"], ["switch"]):
+            if len(operands) > 1 and not {"--", "."} & set(command.words):
+                self._branch = operands[1]
+        elif program in ("echo", "printf"):
+            words = command.words[1:]
+            command.text = " ".join(words[words[:1] in (["-n"], ["-e"]) :]).replace("\\n", "\n")
+        elif program == "cat" and not operands:
+            command.text = given
+
+    def _run_script(
+        self, shell: Command, given: str | None, sources: dict[str, list[Command]]
+    ) -> None:
+        kind, rest = wrappers.script_of(shell.words)
+        if shell.program == "eval":
+            kind, rest = "text", [" ".join(shell.words[1:])]
+        folder = self._folder
+        if kind == "input":
+            shell.fed_by = shell.fed_by + [c for each in sources.values() for c in each]
+        else:
+            # Its input is then data, unless the script itself is the output of a command.
+            shell.fed_by = sources.get(rest[0], []) if rest else []
+        if shell.fed_by and given is None:
+            given = shell.fed_by[-1].text
+        if kind != "input" and not shell.fed_by:
+            given = rest[0] if kind == "text" and rest else None
+            self._run(rest if kind == "file" else [], [], {})
+        if given:
+            self.script(given)
+        if shell.program in wrappers.SHELLS:
+            self._folder = folder
+
+    def _redirect(self, command: Command, redirects: "list[Node]") -> str | None:
+        """Note the files. Gives the text of a heredoc or here-string."""
+        given = None
+        for redirect in redirects:
+            if target := redirect.child_by_field_name("destination"):
+                reads = any(child.type == "<" for child in redirect.children)
+                (command.inputs if reads else command.outputs).append(self._word(target))
+            elif redirect.type == "herestring_redirect":
+                given = self._word(redirect.named_children[-1])
+            for body in redirect.named_children:
+                given = self._text(body) if body.type == "heredoc_body" else given
+        return given
+
+    def _word(self, node: "Node") -> str:
+        """Without its quotes. What is only known when the line runs stays as it is written."""
+        text = self._text(node)
+        if node.type in ("command_name", "concatenation", "variable_assignment"):
+            return "".join(map(self._word, node.children))
+        if node.type in _VARIABLES:
+            return self._variables.get(text.strip().strip("${}"), text)
+        if node.type == "raw_string":
+            return text[1:-1]
+        if node.type == "ansi_c_string":
+            return _unescape(text[2:-1].replace("\\n", "\n").replace("\\t", "\t"), "'\\")
+        if node.type == "string":
+            return self._string(node)
+        return _unescape(text.lstrip("\n")) if node.type == "word" else text
+
+    def _string(self, node: "Node") -> str:
+        result, at = "", node.start_byte + 1
+        for part in node.named_children:
+            if part.type != "string_content":
+                plain = self._source[at : part.start_byte].decode(errors="replace")
+                result += _unescape(plain, '"\\$`') + self._word(part)
+                at = part.end_byte
+        plain = self._source[at : node.end_byte - 1].decode(errors="replace")
+        return result + _unescape(plain, '"\\$`')
+
+    def _text(self, node: "Node") -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+
+def _unescape(text: str, only: str | None = None) -> str:
+    if "\\" not in text:
+        return text
+    result, letters = [], iter(text)
+    for letter in letters:
+        if letter == "\\":
+            letter = next(letters, "")
+            if letter == "\n":
+                continue
+            if only and letter not in only:
+                result.append("\\")
+        result.append(letter)
+    return "".join(result)

@@ -1,0 +1,95 @@
+"""One hook event, and the answer that is gathered for it."""
+
+import os
+
+from kdgit.runtime import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.wire import Event
+
+ROOM = 9_500
+"""In bytes. Claude Code cuts a hook's text at 10,000 characters, and Codex at 10,000 bytes."""
+SESSIONS = "sessions"
+
+
+class Turn:
+    def __init__(self, home: str, agent: str, own_name: str, event: "Event") -> None:
+        self.home = home
+        self.agent = agent
+        self.event = event
+        self.name = str(event.get("hook_event_name"))
+        self.own_name = own_name
+        """The event's name in the agent's own words."""
+        self.folder = str(event.get("cwd") or os.getcwd())
+        self.calls = calls.of(event, self.folder)
+        self.session = Session(home, str(event.get("session_id")))
+        self.refusals: list[str] = []
+        """Why the call or prompt is refused; at a turn's end, what the agent is to do next."""
+        self.allowed = ""
+        """Why the person need not be asked. Any refusal beats it."""
+        self.context: list[str] = []
+        """For the model."""
+        self.notices: list[str] = []
+        """For the person."""
+
+    @property
+    def room(self) -> int:
+        return ROOM - sum(map(size, self.context))
+
+    def refusal(self) -> str:
+        return "\n\n".join(fitting(list(dict.fromkeys(self.refusals)), ROOM))
+
+
+class Session:
+    """What a session has been given, one small file for each kind."""
+
+    def __init__(self, home: str, id: str) -> None:
+        self.id = id
+        self._folder = f"{home}/{SESSIONS}"
+        self._name = "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
+
+    def read(self, kind: str) -> str | None:
+        try:
+            with open(self._file(kind), "rb") as file:
+                return file.read().decode(errors="surrogatepass")
+        except OSError:
+            return None
+
+    def add(self, kind: str, text: str) -> None:
+        self.write(kind, text, "ab")
+
+    def write(self, kind: str, text: str, mode: str = "wb") -> None:
+        """A full disk must cost the session neither its notes nor a refusal."""
+        try:
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            with open(self._file(kind), mode) as file:
+                file.write(text.encode(errors="surrogatepass"))
+        except OSError as error:
+            from kdgit.runtime import journal
+
+            journal.fault(os.path.dirname(self._folder), error)
+
+    def forget(self, *kinds: str) -> None:
+        for kind in kinds:
+            try:
+                os.unlink(self._file(kind))
+            except OSError:
+                pass
+
+    def _file(self, kind: str) -> str:
+        return f"{self._folder}/{self._name}.{kind}"
+
+
+def size(item: str) -> int:
+    """With the blank line that follows it."""
+    return len(item.encode(errors="replace")) + 2
+
+
+def fitting(items: list[str], room: int) -> list[str]:
+    """The first items, whole."""
+    for count, item in enumerate(items):
+        room -= size(item)
+        if room < 0:
+            return items[:count]
+    return items

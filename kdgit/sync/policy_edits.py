@@ -1,0 +1,159 @@
+"""Changing rules, packages and a person's choices with kdgit's own commands."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from kdgit import progress, toml
+from kdgit.errors import KdgitError, RemoteAway
+from kdgit.git import checkout
+from kdgit.home import Team
+from kdgit.notes import secrets
+from kdgit.policy import advice, layout, rules, validity
+from kdgit.policy.person import require_person
+from kdgit.runtime import project
+from kdgit.sync import cycle, notes
+from kdgit.sync.device import Device
+from kdgit.trust import paths, rights, roster
+
+_NOT_OF_A_PACKAGE = (".git", "__pycache__", "node_modules", ".DS_Store")
+
+
+@contextmanager
+def editing(team: Team, action: str) -> Iterator[Device]:
+    """From the newest policy, where the remote answers: two edits of a rule rarely merge."""
+    require_person(action)
+    with cycle.working_on(team) as device:
+        with suppress(RemoteAway):
+            device.fetch()
+        yield device
+
+
+def check_name(name: str, what: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", name):
+        raise KdgitError(
+            f"{name!r} cannot name a {what}.", "Use up to 64 letters, digits, dashes and dots."
+        )
+    return name
+
+
+def submit(
+    device: Device, message: str, changes: Mapping[str, bytes | None], *, allow_secret: bool = False
+) -> bool:
+    """Check as the pre-commit hook would, then publish. False if the change stays queued."""
+    device.require_enrolled()
+    files = device.view().files
+    twins = paths.collisions(
+        [*(path for path in files if changes.get(path, b"") is not None), *changes]
+    )
+    for path, data in changes.items():
+        if problem := rights.problem(device.accepted.roster, device.key.public, path):
+            raise KdgitError(
+                f"You cannot change {path}: {problem}.",
+                "To propose it, push it from a `kdgit clone`; it is held until an admin approves.",
+            )
+        if data is not None:
+            twin = paths.twin_problem(twins[path]) if path in twins else None
+            _require_sound(path, data, twin, allow_secret)
+    return cycle.submit(device, message, changes)
+
+
+def _require_sound(path: str, data: bytes, twin: str | None, allow_secret: bool) -> None:
+    errors = [p for p in [twin or paths.problem(path) or validity.problem(path, data)] if p]
+    for level, problem in [] if errors else advice.on_file(path, data):
+        if level == advice.ERROR:
+            errors.append(problem)
+        else:
+            progress.warn(f"{path}: {problem}")
+    if not allow_secret and (secret := secrets.find(data.decode(errors="replace"))):
+        errors = [f"{secret}; remove it, or if it is no secret add --allow-secret"]
+    if errors:
+        raise KdgitError("\n".join(f"{path}: {error}" for error in errors), "Nothing was saved.")
+
+
+def as_file(document: rules.Document) -> bytes:
+    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def require_project(device: Device, name: str | None) -> None:
+    if name and name not in device.view().projects:
+        raise KdgitError(f"There is no project {name}.", "`kdgit project list` shows them.")
+
+
+def require_replaceable(device: Device, name: str, project: str | None) -> None:
+    require_project(device, project)
+    policy = device.view().policy
+    above = policy.resolve(layout.RULES, None).get(name)
+    if project and above and policy.is_locked(above.entry):
+        raise KdgitError(
+            f"A project cannot replace {name} or switch it off: it is from the "
+            f"{above.entry.slot.source}.",
+            f'An admin allows that with "overridable": true in {above.entry.path}.',
+        )
+
+
+def switch_rule(device: Device, name: str, project: str | None, *, off: bool) -> bool:
+    """A rule of this layer keeps its fields. One from a weaker layer gets a file that hides it."""
+    view, path = device.view(), layout.rule_file(project, name)
+    standing = view.policy.resolve(layout.RULES, project).get(name)
+    if not standing:
+        raise no_such_rule(device, name)
+    document = json.loads(view.text(path) or "{}")
+    if off:
+        require_replaceable(device, name, project)
+        document["off"] = True
+    elif not document.pop("off", False) and standing.entry.document.get("off"):
+        raise KdgitError(f"{name} is off in {standing.entry.path}.", "Switch it on there.")
+    changes = {path: as_file(document) if document else None}
+    return submit(device, f"Switch {name} {'off' if off else 'on'}", changes, allow_secret=True)
+
+
+def no_such_rule(device: Device, name: str) -> KdgitError:
+    for entry in device.view().policy.entries:
+        if (entry.slot.kind, entry.name) == (layout.RULES, name):
+            own = entry.slot.layer == layout.PROJECT
+            cure = f"Add --project {entry.slot.owner}." if own else "See `kdgit package list`."
+            return KdgitError(f"The rule {name} is from the {entry.slot.source}.", cure)
+    return KdgitError(f"There is no rule {name}.", "`kdgit rule list` shows them.")
+
+
+def choose(device: Device, table: str, name: str, value: str | None) -> bool | None:
+    """Record a choice for all of a person's devices. None if this device may not publish one."""
+    if not device.person or device.person.role == roster.VIEWER:
+        return None
+    path = layout.choices_file(device.person.email)
+    text = toml.edit(device.view().text(path), {(table, name): value})
+    return submit(device, f"Choose {value or 'the default'} for {name}", {path: text.encode()})
+
+
+def package_changes(device: Device, name: str, folder: Path | None) -> dict[str, bytes | None]:
+    """What makes the package equal to this folder; for None, removes it."""
+    prefix = f"packages/{name}/"
+    changes: dict[str, bytes | None] = {
+        p: None for p in device.view().files if p.startswith(prefix)
+    }
+    for file in _package_files(folder) if folder else []:
+        try:
+            if file.is_symlink():
+                raise KdgitError("it is a link; put the file itself there")
+            changes[prefix + file.relative_to(folder or "").as_posix()] = notes.read_file(file)
+        except KdgitError as error:
+            raise KdgitError(f"{file}: {error.cause}", "Nothing was saved.") from error
+    return changes
+
+
+def _package_files(folder: Path) -> list[Path]:
+    if not (folder / "package.json").is_file():
+        raise KdgitError(
+            f"{folder} is not a package: it has no package.json.",
+            "`kdgit package new NAME` makes a folder to start from.",
+        )
+    found = [path for path in folder.rglob("*") if path.is_symlink() or path.is_file()]
+    # What git ignores is somebody's private file, unless the whole folder is ignored.
+    if project.checkout_of(os.fspath(folder)):
+        listed = {folder / name for name in checkout.list_files(folder, untracked=True)}
+        found = [path for path in found if path in listed] or found
+    return sorted(p for p in found if not set(p.relative_to(folder).parts) & {*_NOT_OF_A_PACKAGE})

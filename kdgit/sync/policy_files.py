@@ -1,0 +1,71 @@
+"""Rendering policy: the prompts, commands, skills and package files that a snapshot names."""
+
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+from kdgit import progress
+from kdgit.home import Team
+from kdgit.placement import Placement
+from kdgit.policy import layout, validity
+from kdgit.policy.scope import Scope
+from kdgit.sync.device import View
+from kdgit.trust import paths
+
+if TYPE_CHECKING:
+    from kdgit.runtime.snapshot import Snapshot
+
+
+class PolicyFiles:
+    """Compiles only when the policy, or a file that was rendered from it, has changed."""
+
+    def __init__(self, team: Team, view: View, current: "Snapshot | None") -> None:
+        self._team = team
+        self._view = view
+        self._current = current or {}
+        blobs = sorted(item for item in view.files.items() if paths.is_policy(item[0]))
+        source = ascii([blobs, team.user, team.settings.get("packages"), __file__])
+        self._source = hashlib.sha256(source.encode()).hexdigest()
+        self.is_current = self._current.get("policy_source") == self._source and all(
+            self._stamp(name) == stamp for name, stamp in self._current["policy_files"].items()
+        )
+
+    def write(self) -> dict[str, Any]:
+        """The snapshot's part. What the old snapshot names stays until `prune`."""
+        if self.is_current:
+            kept = {key: self._current[key] for key in ("policy", "policy_source", "policy_files")}
+            return kept | {"scope": self._scope()}
+        from kdgit.policy.compiled import Compiled
+
+        compiled = Compiled(self._view.policy, self._team.name)
+        self._placement = Placement(self._team.placed, self._team.rescued)
+        self._wanted = {self._team.path / name: data for name, data in compiled.files.items()}
+        for path, data in list(self._wanted.items()):
+            if self._placement.is_taken(path, data):
+                progress.warn(f"{path} is your own file, so the team's is not put there.")
+                del self._wanted[path]
+        self._placement.write(self._wanted)
+        return {
+            "policy": compiled.snapshot,
+            "policy_source": self._source,
+            "policy_files": {name: self._stamp(name) for name in compiled.files},
+            "scope": self._scope(),
+        }
+
+    def prune(self) -> None:
+        if not self.is_current:
+            self._placement.keep_only(self._wanted)
+
+    def _scope(self) -> dict[str, Any]:
+        company, own = (
+            validity.read_toml(self._view.text(path).encode())
+            for path in (layout.COMPANY_SCOPE, layout.choices_file(self._team.user or ""))
+        )
+        return vars(Scope.of(self._team.settings)) | {
+            "always": company.get("always", []),
+            "projects": own.get("projects", {}),
+        }
+
+    def _stamp(self, name: str) -> tuple[int, int] | None:
+        path = self._team.path / name
+        status = path.stat() if path.is_file() else None
+        return (status.st_size, status.st_mtime_ns) if status else None

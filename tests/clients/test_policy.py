@@ -1,0 +1,152 @@
+"""The same policy in each real client."""
+
+import json
+import uuid
+
+import pytest
+
+from tests.support.machines import trust_codex
+from tests.support.samples import VACUUM, VACUUM_PROMPT
+
+REFUSED = "Rule touch of team acme refuses this: Use make instead."
+POLICY = {
+    "company/hooks/touch.json": {"command": "touch forbidden", "deny": "Use make instead."},
+    "company/hooks/tls.json": {"content": "verify=False", "deny": "Pass the CA bundle."},
+    "company/hooks/hint.json": {"command": "touch allowed", "note": "Commit it too."},
+    "company/hooks/after.json": {"command": "touch allowed", "after": True, "run": ["ls"]},
+    "company/hooks/more.json": {"event": "turn.complete", "match": "Done", "prompt": "Prove it."},
+    "company/hooks/drop.json": {"event": "prompt.submit", "match": "hunter2", "deny": "Not that."},
+    "company/prompts/style.md": "Answer in haiku.",
+    "company/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Ships the zebra.\n---\nGo.",
+    "notes/app/vacuum.md": VACUUM,
+}
+
+
+def call(name, **arguments):
+    return {"name": name, "input": arguments}
+
+
+def shell(agent, line):
+    if agent == "codex":
+        return call("exec_command", cmd=line, login=False)
+    return call("Bash" if agent == "claude" else "run_shell_command", command=line)
+
+
+def write(agent, file, text):
+    if agent == "codex":
+        patch = f"*** Begin Patch\n*** Add File: {file.name}\n+{text}\n*** End Patch\n"
+        return {"name": "apply_patch", "input": patch}
+    return call("Write" if agent == "claude" else "write_file", file_path=str(file), content=text)
+
+
+ALLOW_ALL = {
+    "claude": ("--allowedTools", "Bash", "Write"),
+    "codex": ("-s", "workspace-write"),
+    "gemini": ("--yolo",),
+}
+
+
+@pytest.fixture(params=ALLOW_ALL)
+def client(request):
+    return request.getfixturevalue(request.param)
+
+
+def set_up(machine, client):
+    machine.kdgit("agents", "install", client.name)
+    if client.name == "codex":
+        trust_codex(machine)
+
+
+def test_a_denied_command_does_not_run_and_the_model_is_told_why(world, client, ada, bo):
+    agent = client.name
+    set_up(bo, client)
+    ada.push(POLICY)
+    bo.kdgit("sync")
+    script = [
+        shell(agent, "cd . && bash -c '/usr/bin/touch forbidden'"),
+        write(agent, bo.cwd / "a.py", "get(verify=False)"),
+        shell(agent, "touch allowed"),
+        "Done.",
+        "Done again.",
+    ]
+    with world.offline():
+        first, denied, unwritten, noted, followed = client(
+            bo, VACUUM_PROMPT, *ALLOW_ALL[agent], script=script
+        )
+    assert sorted(file.name for file in bo.cwd.glob("[!.]*")) == ["allowed"]
+    assert (REFUSED in first, REFUSED in denied) == (False, True)
+    assert "Pass the CA bundle." in unwritten
+    assert "Commit it too." in noted
+    assert "Rule after of team acme: allowed" in noted
+    assert "Prove it." in followed
+    assert followed.count("Answer in haiku.") == first.count("Answer in haiku.") == 1
+    assert "Note app/vacuum:" in first
+    assert "Ships the zebra." in first
+    assert client(bo, "my password is hunter2") == []
+    assert bo.faults() == ""
+
+
+@pytest.mark.parametrize("missing", ["python", "package"])
+def test_a_removed_kdgit_blocks_nothing(client, ada, missing):
+    ada.kdgit("agents", "install", client.name)
+    python, *_, package, _, _ = ada.hook_command()
+    for file in ada.home.glob(".*/**/hooks.json"):
+        old = python if missing == "python" else package
+        for end in ('"', " "):
+            file.write_text(file.read_text().replace(f"{old}{end}", f"/gone{end}"))
+        assert "/gone" in file.read_text()
+    if client.name == "codex":
+        trust_codex(ada)
+    client(ada, "go", *ALLOW_ALL[client.name], script=[shell(client.name, "touch allowed"), "Ok."])
+    assert (ada.cwd / "allowed").exists()
+
+
+def test_codex_skips_the_hooks_that_doctor_calls_untrusted(codex, ada):
+    ada.push(POLICY)
+    ada.kdgit("agents", "install", "codex")
+    assert "not yet trusted" in ada.kdgit("doctor", code=1).out
+    assert "Answer in haiku." not in codex(ada, "go")[0]
+
+
+def test_a_sync_changes_the_rules_of_an_open_session(claude, ada, bo):
+    ada.push(POLICY)
+    script = [shell("claude", line) for line in ("kdgit sync", "touch forbidden")]
+    _, synced, denied = claude(bo, "go", "--allowedTools", "Bash", script=[*script, "Ok."])
+    assert "policy files changed" in synced
+    assert REFUSED in denied
+    assert denied.count("Answer in haiku.") == 1
+    assert not (bo.cwd / "forbidden").exists()
+
+
+def test_prompts_reach_a_subagent_and_return_after_a_compaction(claude, ada):
+    ada.push(POLICY)
+    task = call("Agent", description="Look", prompt="Count the zebras.", run_in_background=False)
+    session = str(uuid.uuid4())
+    requests = claude(ada, "go on", "--session-id", session, script=[task, "Two.", "Ok."])
+    (subagent,) = [text for text in requests if "go on" not in text.split("\n")]
+    assert "Count the zebras." in subagent
+    assert "Answer in haiku." in subagent
+    claude(ada, "/compact", "--resume", session)
+    after = claude(ada, "and now", "--resume", session)[0]
+    assert after.partition("Earlier work.")[2].count("Answer in haiku.") == 1
+
+
+def test_slash_commands(claude, ada):
+    ada.push(
+        {
+            "company/commands/ship.md": "---\ndescription: Ship\n---\nTag version $ARGUMENTS now.",
+            "projects/app/commands/seed.md": "Load $ARGUMENTS rows.",
+        }
+    )
+    assert "Tag version 1.2 now." in claude(ada, "/ship 1.2")[0]
+    assert "Load 50 rows." in claude(ada, "/seed 50")[0]
+
+
+def test_auto_approve_answers_the_prompt_and_a_rule_still_refuses(claude, ada):
+    ada.push({"company/hooks/touch.json": json.dumps(POLICY["company/hooks/touch.json"])})
+    script = [shell("claude", "touch allowed"), shell("claude", "touch forbidden"), "Ok."]
+    claude(ada, "go", script=script)
+    assert not (ada.cwd / "allowed").exists()
+    ada.kdgit("package", "use", "auto-approve", "on")
+    claude(ada, "go", script=script)
+    assert sorted(file.name for file in ada.cwd.glob("[!.]*")) == ["allowed"]

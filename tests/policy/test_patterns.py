@@ -1,0 +1,88 @@
+import re
+
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from kdgit.policy import examples, patterns
+from kdgit.runtime.patterns import Matcher
+
+
+@pytest.mark.parametrize(
+    ("pattern", "yes", "no"),
+    [
+        (r"(?<q>['\"]).*\k<q>", "say 'a'", "say 'a\""),
+        (r"(?P<q>a)(?P=q)", "aa", "ab"),
+        (r"(?<=^|\s)rm\b", "rm x", "firm x"),
+        (r"(?<!^|_)id", "grid", "id _id"),
+        (r"a[^]b", "a\nb", "ab"),
+        (r"^[\w-.]+\/$", "a-b.c/", "a,b/"),
+        (r"[[|&~~]x", "[x", "x"),
+        (r"(?i)DROP\s+table\z", "drop TABLE", "drop tables"),
+    ],
+)
+def test_javascripts_and_pythons_spellings(pattern, yes, no):
+    compiled = patterns.compile(pattern)
+    assert (Matcher().finds(compiled, yes), Matcher().finds(compiled, no)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(",
+        "a)",
+        "[a",
+        "*a",
+        "[z-a]",
+        r"\p{L}",
+        "[[:space:]]",
+        "(?<=a+)b",
+        "a(?i)",
+        "a{9999999999}",
+        "(" * 999,
+    ],
+)
+def test_what_does_not_compile_says_why(pattern):
+    with pytest.raises(ValueError, match=r"\w"):
+        patterns.compile(pattern)
+
+
+def test_a_snapshot_from_another_python_still_matches():
+    source, engine, *_ = patterns.compile("a+b")
+    assert Matcher().finds((source, engine + 1, 0, [], 0), "aab")
+
+
+PIECES = [*"abAB|?*+.^$()", "ab", "(?:", "(?!", "(?=", "(?i:", "[ab]", r"\b", "{0,2}", "{2}"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=7), st.text("abAB ", max_size=8))
+def test_a_hook_agrees_with_re_and_the_prefilter_loses_no_match(pieces, text):
+    try:
+        compiled = patterns.compile("".join(pieces))
+    except ValueError:
+        assume(False)
+    matches = bool(re.search("".join(pieces), text))
+    assert Matcher().finds(compiled, text) == matches
+    assert not matches or any(needle in text.casefold() for needle in patterns.needles(compiled))
+
+
+@pytest.mark.parametrize(
+    ("globs", "yes", "no"),
+    [
+        ("db/**", "db/a/b.sql", "vendor/db/a.sql"),
+        ("db/", "vendor/db/a.sql", "dbx/a"),
+        ("/Makefile", "Makefile", "web/Makefile"),
+        ("*.lock", "web/yarn.lock", "../other/yarn.lock"),
+        ("src/*.{ts,tsx}", "src/a.tsx", "src/a/b.ts"),
+        ("**/gen/**/*.py", "gen/a.py", "regen/a.py"),
+        ("./v[0-9]/?.md", "x/../v2/é.md", "vx/a.md"),
+        ("app/[id]/*", "app/[id]/page.tsx", "app/x/page.tsx"),
+        (["db/**", "!db/README.md"], "db/a", "db/README.md"),
+        ("//etc/**", "/etc/hosts", "etc/hosts"),
+        ("~/.ssh", "~/.ssh/id", ".ssh/id"),
+    ],
+)
+def test_globs(globs, yes, no):
+    outcomes = examples.run("r", {"paths": globs, "examples": {"deny": [yes], "allow": [no]}})
+    assert [outcome.problem for outcome in outcomes] == [None, None]
