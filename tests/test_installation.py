@@ -16,7 +16,7 @@ PIP = INDEX_ENVIRONMENT | {"PIP_CONSTRAINT": str(PROJECT / "constraints.txt")}
 def source(world):
     """A git repository with the working tree's files."""
     folder = world.root / "source"
-    for name in ("kdgit", "hooks", "schema"):
+    for name in ("kdgit", "hooks", "packages", "schema"):
         shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(PROJECT / name, folder)
@@ -33,7 +33,9 @@ def do_the_main_job(world, kdgit):
     bo.run(kdgit, *invite.splitlines()[-1].split()[1:])
     ada.run(kdgit, "clone", "../team")
     Checkout(ada, ada.home / "team").publish({"notes/app/vacuum.md": VACUUM})
+    ada.run(kdgit, "package", "set", "guardrails", "enforced")
     assert bo.run(kdgit, "sync").err == ""
+    assert "guardrails-no-verify" in bo.refusal("git commit -n")
     assert "app/vacuum" in bo.prompt(VACUUM_PROMPT)
     assert "app/vacuum" in bo.run(kdgit, "search", "vacuum").out
     assert str(PROJECT) not in " ".join(bo.hook_command())
@@ -46,7 +48,7 @@ def test_the_wheel_installed_with_pip(world, source):
     (wheel,) = source.glob("dist/*.whl")
     shipped = {
         f"kdgit/_data/{top}/{name}"
-        for top in ("hooks", "schema")
+        for top in ("hooks", "packages", "schema")
         for name in files_below(source / top)
     }
     assert shipped <= set(zipfile.ZipFile(wheel).namelist())

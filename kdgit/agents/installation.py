@@ -20,6 +20,7 @@ from kdgit.runtime import briefing
 
 KINDS: dict[str, type[Agent]] = {kind.name: kind for kind in (Claude, Codex, Gemini)}
 
+_LOCK = "agents.lock"
 _MARK = ".kdgit"
 _MARK_TEXT = b"kdgit wrote this folder. `kdgit agents uninstall` removes it.\n"
 
@@ -45,6 +46,8 @@ def uninstall(names: list[str] | None = None) -> list[Agent]:
         for agent in removed:
             installation.remove(agent)
         installation.place()
+        if not installation.agents:
+            (home() / _LOCK).unlink()
     return removed
 
 
@@ -62,7 +65,7 @@ def refresh() -> None:
 @contextmanager
 def _changing() -> Iterator["Installation"]:
     home().mkdir(parents=True, exist_ok=True)
-    with files.locked(home() / "agents.lock", lambda: None):
+    with files.locked(home() / _LOCK, lambda: None):
         yield Installation()
 
 

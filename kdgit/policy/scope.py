@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kdgit.errors import KdgitError
-from kdgit.runtime.scope import ALL, EXCEPT, ONLY, PROJECTS, is_within
+from kdgit.runtime.disk import is_within
+from kdgit.runtime.scope import ALL, EXCEPT, ONLY, PROJECTS
 
 
 @dataclass

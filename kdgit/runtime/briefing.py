@@ -1,5 +1,6 @@
 """The team's prompts and slash commands, as a session is given them."""
 
+from kdgit.runtime import disk
 from kdgit.runtime.turn import size
 
 TYPE_CHECKING = False
@@ -55,7 +56,9 @@ def give_command(turn: "Turn", place: "Place") -> None:
     """A command that differs by project or team is installed as a pointer to this text."""
     name, *arguments = [*str(turn.event["prompt"]).split(None, 1), ""]
     command = place.view["commands"].get(name[1:])
-    if not command or turn.refusals or not _is_deferred(turn, name[1:]):
+    if not command or turn.refusals:
+        return
+    if name[1:] not in (disk.read(f"{turn.home}/{DEFERRED}") or "").split():
         return
     body, file = command
     text = body.replace("$ARGUMENTS", arguments[0])
@@ -65,11 +68,3 @@ def give_command(turn: "Turn", place: "Place") -> None:
         file = f"{place.team['folder']}/{file}"
         text = f"It is in {file}; read it now. $ARGUMENTS is what the user typed after {name}."
     turn.context.append(f"[kdgit] The user's command {name} means this:\n\n{text}")
-
-
-def _is_deferred(turn: "Turn", name: str) -> bool:
-    try:
-        with open(f"{turn.home}/{DEFERRED}", encoding="utf-8") as file:
-            return name in file.read().split()
-    except FileNotFoundError:
-        return False

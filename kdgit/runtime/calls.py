@@ -4,9 +4,8 @@ Most tool calls end here: a rule is only loaded if the call holds a text that th
 """
 
 import marshal
-import os
 
-from kdgit.runtime import wire
+from kdgit.runtime import disk, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Call:
         texts = {key: value for key, value in given.items() if isinstance(value, str)}
         path = next((texts[key] for key in _PATHS if texts.get(key)), None)
         if tool == "Bash":
-            self.folder = os.path.join(self.folder, path or "")
+            self.folder = disk.join(self.folder, path or "")
             self.subject = self.shell_line = texts.get("command", "")
             return
         if path:
@@ -72,9 +71,8 @@ class Call:
 
 
 def spellings(folder: str, path: str) -> list[str]:
-    path = os.path.join(folder, os.path.expanduser(path) if path[:2] == "~/" else path)
-    path = path.encode(errors="replace").decode().replace("\0", "")
-    return list(dict.fromkeys([os.path.normpath(path), os.path.realpath(path)]))
+    path = disk.join(folder, path)
+    return list(dict.fromkeys([disk.resolve(path, follow_links=False), disk.resolve(path)]))
 
 
 def of(event: "Event", folder: str) -> list[Call]:

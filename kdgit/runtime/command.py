@@ -1,8 +1,6 @@
 """One command that a shell line runs, and whether it is like the words of a rule."""
 
-import os
-
-from kdgit.runtime import project
+from kdgit.runtime import disk, project
 from kdgit.runtime.calls import is_like
 
 TYPE_CHECKING = False
@@ -39,7 +37,7 @@ _NO_FILES = ("echo", "printf")
 class Command:
     def __init__(self, words: list[str], folder: str) -> None:
         self.words = words
-        self.program = os.path.basename(words[0])
+        self.program = words[0].rpartition("/")[2]
         self.folder = folder
         self.options: list[str] = []
         self.values: list[str] = []
@@ -106,7 +104,7 @@ class Command:
                 if value is not None:
                     self.values.append(value)
                 if (self._context, name) == ("git", "-C"):
-                    self.folder = os.path.join(self.folder, os.path.expanduser(value or ""))
+                    self.folder = disk.join(self.folder, value or "")
                 may_be_value = value is None and self._context != "git"
             else:
                 self.operands.append(word)

@@ -1,9 +1,8 @@
 """One hook event in, one answer out. A fault here must never stop the agent."""
 
-import os
 import sys
 
-from kdgit.runtime import calls, dialects, scope, snapshot, wire
+from kdgit.runtime import calls, dialects, disk, scope, snapshot, wire
 from kdgit.runtime.turn import Turn
 
 TYPE_CHECKING = False
@@ -49,7 +48,7 @@ def _fault(home: str, error: Exception) -> None:
 
 def _guard_own_files(turn: Turn, place: "Place") -> None:
     """What kdgit renders may be read by that team's sessions, and edited by none."""
-    teams = os.path.realpath(f"{turn.home}/teams") + "/"
+    teams = disk.resolve(f"{turn.home}/teams") + "/"
     for call in turn.calls:
         if not call.paths or not call.paths[-1].startswith(teams):
             continue

@@ -1,7 +1,6 @@
 """Codex's apply_patch, as one Edit or Write for each file."""
 
-import os
-
+from kdgit.runtime import disk
 from kdgit.runtime.calls import Call
 
 TYPE_CHECKING = False
@@ -16,7 +15,7 @@ def calls(event: "Event", folder: str) -> list[Call]:
     for line in str(event["tool_input"].get("command")).split("\n"):
         heading, _, path = line.strip().partition(":")
         if heading in _HEADINGS:
-            files.append((heading, os.path.join(folder, path.strip()), []))
+            files.append((heading, disk.join(folder, path.strip()), []))
         elif files:
             files[-1][2].append(line.removesuffix("\r"))
     return [_call(event, folder, *file) for file in files] or [Call(event, folder)]

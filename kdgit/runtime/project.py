@@ -1,6 +1,6 @@
 """Which team and project a folder belongs to, from git's files and without running git."""
 
-import os
+from kdgit.runtime import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def main_checkout(root: str) -> str:
 
 def branch_of(folder: str) -> str:
     """Empty outside a checkout, and with a detached HEAD."""
-    root = checkout_of(folder.replace("\0", ""))
+    root = checkout_of(folder)
     head = _read(f"{_own_git_folder(root)}/HEAD") if root else ""
     return head.partition("ref: refs/heads/")[2].strip()
 
@@ -60,8 +60,8 @@ def is_path(remote: str) -> bool:
 def normalise(remote: str, base: str = ".") -> str:
     """One spelling for the ssh, https and scp forms of an address: host/path."""
     if remote.startswith("file://") or is_path(remote):
-        path = os.path.join(base, os.path.expanduser(remote.removeprefix("file://")))
-        return os.path.realpath(path).removesuffix(".git").rstrip("/")
+        path = disk.join(base, remote.removeprefix("file://"))
+        return disk.resolve(path).removesuffix(".git").rstrip("/")
     if "://" in remote:
         host, _, path = remote.partition("://")[2].partition("/")
     else:
@@ -75,25 +75,23 @@ def normalise(remote: str, base: str = ".") -> str:
 
 
 def _upwards(folder: str) -> list[str]:
-    places = [os.path.realpath(folder)]
+    places = [disk.resolve(folder)]
     while places[-1] != "/":
-        places.append(os.path.dirname(places[-1]))
+        places.append(places[-1].rpartition("/")[0] or "/")
     return places
 
 
 def _own_git_folder(place: str) -> str:
-    folder = f"{place}/.git"
-    if os.path.isfile(folder):
-        return os.path.join(place, _read(folder).removeprefix("gitdir:").strip())
-    return folder
+    pointer = _read(f"{place}/.git").removeprefix("gitdir:").strip()
+    return disk.join(place, pointer or ".git")
 
 
 def _git_folder(place: str) -> str | None:
     """Where the configuration of a checkout rooted at `place` lies."""
     folder = _own_git_folder(place)
     if folder != f"{place}/.git":
-        folder = os.path.realpath(os.path.join(folder, _read(f"{folder}/commondir").strip()))
-    return folder if os.path.exists(f"{folder}/config") else None
+        folder = disk.resolve(disk.join(folder, _read(f"{folder}/commondir").strip()))
+    return folder if _read(f"{folder}/config") else None
 
 
 def _remotes(git_folder: str, follow: bool = True) -> list[str]:
@@ -108,7 +106,7 @@ def _remotes(git_folder: str, follow: bool = True) -> list[str]:
         elif section.startswith("[remote ") and key.lower() in ("url", "pushurl") and value:
             url = value.split('"')[1] if value[0] == '"' else value.partition(" #")[0].strip()
             urls.append((not section.startswith('[remote "origin"'), url))
-    remotes = [normalise(url, os.path.dirname(git_folder)) for _, url in sorted(urls)]
+    remotes = [normalise(url, git_folder.rpartition("/")[0]) for _, url in sorted(urls)]
     for remote in remotes[:] if follow else []:
         if remote.startswith("/") and (source := _git_folder(remote)):
             remotes += _remotes(source, follow=False)
@@ -116,8 +114,4 @@ def _remotes(git_folder: str, follow: bool = True) -> list[str]:
 
 
 def _read(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.read().decode(errors="surrogateescape")
-    except OSError:
-        return ""
+    return disk.read(path) or ""

@@ -1,8 +1,7 @@
 """Whether kdgit works in a folder, and for which team and project."""
 
-import os
-
-from kdgit.runtime import project
+from kdgit.runtime import disk, project
+from kdgit.runtime.disk import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ class Place:
 def of_session(folder: str, teams: "list[Snapshot]") -> Place:
     """The session's folder decides; outside any checkout, the folder that it started in."""
     place = of_folder(folder, teams)
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR")
+    started_in = disk.variable("CLAUDE_PROJECT_DIR")
     if place.project != project.COMPANY or not started_in or project.checkout_of(folder):
         return place
     first = of_folder(started_in, teams)
@@ -41,7 +40,7 @@ def of_session(folder: str, teams: "list[Snapshot]") -> Place:
 
 
 def of_folder(folder: str, teams: "list[Snapshot]") -> Place:
-    folder = os.path.realpath(folder)
+    folder = disk.resolve(folder)
     owner, name, root = project.identify(folder, teams)
     # A project's team alone decides, so that no other team's wider scope reaches into it.
     verdicts = [(_judge(t["scope"], folder, name, root), t) for t in ([owner] if owner else teams)]
@@ -79,7 +78,3 @@ def _judge(scope: "dict[str, Any]", folder: str, name: str, root: str) -> tuple[
     if mode in (ALL, EXCEPT):
         return 0, True, "your scope is every folder"
     return 0, False, "it is not among your only folders" if is_project else UNKNOWN
-
-
-def is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")

@@ -1,9 +1,8 @@
 """The commands that a shell line really runs. The only module that imports tree-sitter."""
 
-import os
 import sys
 
-from kdgit.runtime import wrappers
+from kdgit.runtime import disk, wrappers
 from kdgit.runtime.command import Command
 
 TYPE_CHECKING = False
@@ -46,7 +45,7 @@ class _Reader:
         self._parser = parser
         self._folder = folder
         self._branch: str | None = None
-        self._variables = {"HOME": os.path.expanduser("~")}
+        self._variables = {"HOME": disk.variable("HOME")}
         self._piped: list[Command] = []
         self._redirects: dict[int, list[Node]] = {}
         self._source = b""
@@ -170,8 +169,8 @@ class _Reader:
         """What a command changes for those after it."""
         program, operands = command.program, command.operands
         if program in ("cd", "pushd"):
-            target = os.path.expanduser((operands[0] if operands else "~").replace("\0", ""))
-            self._folder, self._branch = os.path.join(self._folder, target), None
+            self._folder = disk.join(self._folder, operands[0] if operands else "~")
+            self._branch = None
         elif program == "git" and operands[:1] in (["checkout"], ["switch"]):
             if len(operands) > 1 and not {"--", "."} & set(command.words):
                 self._branch = operands[1]

@@ -5,7 +5,7 @@ belongs to it. A hook therefore sees the old render or the new one.
 """
 
 import marshal
-from os import listdir
+from posix import listdir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

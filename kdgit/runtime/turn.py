@@ -1,8 +1,8 @@
 """One hook event, and the answer that is gathered for it."""
 
-import os
+import posix
 
-from kdgit.runtime import calls
+from kdgit.runtime import calls, disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Turn:
         self.name = str(event.get("hook_event_name"))
         self.own_name = own_name
         """The event's name in the agent's own words."""
-        self.folder = str(event.get("cwd") or os.getcwd())
+        self.folder = str(event.get("cwd") or posix.getcwd())
         self.calls = calls.of(event, self.folder)
         self.session = Session(home, str(event.get("session_id")))
         self.refusals: list[str] = []
@@ -50,22 +50,20 @@ class Session:
         self._name = "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
 
     def read(self, kind: str) -> str | None:
-        try:
-            with open(self._file(kind), "rb") as file:
-                return file.read().decode(errors="surrogatepass")
-        except OSError:
-            return None
+        return disk.read(self._file(kind))
 
     def add(self, kind: str, text: str) -> None:
         self.write(kind, text, "ab")
 
     def write(self, kind: str, text: str, mode: str = "wb") -> None:
         """A full disk must cost the session neither its notes nor a refusal."""
+        import os
+
         try:
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(self._file(kind), mode) as file:
-                file.write(text.encode(errors="surrogatepass"))
-        except OSError as error:
+                file.write(text.encode(errors="surrogateescape"))
+        except (OSError, ValueError) as error:
             from kdgit.runtime import journal
 
             journal.fault(os.path.dirname(self._folder), error)
@@ -73,7 +71,7 @@ class Session:
     def forget(self, *kinds: str) -> None:
         for kind in kinds:
             try:
-                os.unlink(self._file(kind))
+                posix.unlink(self._file(kind))
             except OSError:
                 pass
 

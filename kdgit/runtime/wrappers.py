@@ -1,7 +1,5 @@
 """Programs that run another command."""
 
-import os
-
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash")
 
 # Each with its options that take a value.
@@ -39,7 +37,7 @@ _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 def wrapped(words: list[str]) -> list[list[str]]:
     """The commands that these words start directly."""
-    program = os.path.basename(words[0])
+    program = words[0].rpartition("/")[2]
     if program == "find":
         return _find_actions(words)
     if program.rstrip("0123456789.") == "python":

@@ -28,7 +28,8 @@ class Import:
     """Each note that this device has imported, with the file and the blob."""
 
     def remember(self, team: Team) -> None:
-        files.write_atomic(team.imports, json.dumps(self.origins).encode())
+        if self.origins:
+            files.write_atomic(team.imports, json.dumps(self.origins).encode())
 
 
 def plan(gate: Gate, found: importer.Found, prefix: str, *, overwrite: bool) -> Import:

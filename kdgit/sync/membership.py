@@ -18,7 +18,7 @@ from kdgit.git import remote
 from kdgit.home import Team, home, joined_teams
 from kdgit.placement import Placement
 from kdgit.policy import validity
-from kdgit.runtime import project, turn
+from kdgit.runtime import notices, project, turn
 from kdgit.sync import cycle, invites, render
 from kdgit.sync.device import Device
 from kdgit.trust import paths, roster
@@ -126,6 +126,7 @@ def forget(team: Team, *, purge: bool) -> None:
         shutil.rmtree(team.path)
     if not joined_teams():
         shutil.rmtree(home() / turn.SESSIONS, ignore_errors=True)
+        (home() / notices.TOLD_FOLDERS).unlink(missing_ok=True)
 
 
 def _push_first_commit(device: Device, company: str, email: str) -> None:

@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from tests.benchmarks import corpus
 
-ROUNDS = 100
+ROUNDS = 150
 FLOOR = "python -I -S -c pass"
 KINDS = (
     lambda n: {"command": f"git task{n} --force"},

@@ -118,7 +118,8 @@ class Gemini:
         }
 
     def conversation(self, path, request):
-        return request["contents"] if self._streams(path) and request.get("tools") else None
+        main = self._streams(path) and request.get("tools")
+        return [request.get("systemInstruction"), *request["contents"]] if main else None
 
     def answer(self, path, request, reply):
         if path.endswith(":countTokens"):

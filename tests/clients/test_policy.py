@@ -8,7 +8,7 @@ import pytest
 from tests.support.machines import trust_codex
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
-REFUSED = "Rule touch of team acme refuses this: Use make instead."
+REFUSED = "Rule touch of team acme refuses this: Use make instead"
 POLICY = {
     "company/hooks/touch.json": {"command": "touch forbidden", "deny": "Use make instead."},
     "company/hooks/tls.json": {"content": "verify=False", "deny": "Pass the CA bundle."},
@@ -17,7 +17,7 @@ POLICY = {
     "company/hooks/more.json": {"event": "turn.complete", "match": "Done", "prompt": "Prove it."},
     "company/hooks/drop.json": {"event": "prompt.submit", "match": "hunter2", "deny": "Not that."},
     "company/prompts/style.md": "Answer in haiku.",
-    "company/skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Ships the zebra.\n---\nGo.",
+    "company/skills/ship-zebra/SKILL.md": "---\nname: ship-zebra\ndescription: Ships.\n---\nGo.",
     "notes/app/vacuum.md": VACUUM,
 }
 
@@ -75,13 +75,13 @@ def test_a_denied_command_does_not_run_and_the_model_is_told_why(world, client, 
         )
     assert sorted(file.name for file in bo.cwd.glob("[!.]*")) == ["allowed"]
     assert (REFUSED in first, REFUSED in denied) == (False, True)
-    assert "Pass the CA bundle." in unwritten
+    assert "Pass the CA bundle" in unwritten
     assert "Commit it too." in noted
     assert "Rule after of team acme: allowed" in noted
     assert "Prove it." in followed
     assert followed.count("Answer in haiku.") == first.count("Answer in haiku.") == 1
     assert "Note app/vacuum:" in first
-    assert "Ships the zebra." in first
+    assert "ship-zebra" in first
     assert client(bo, "my password is hunter2") == []
     assert bo.faults() == ""
 
@@ -110,11 +110,13 @@ def test_codex_skips_the_hooks_that_doctor_calls_untrusted(codex, ada):
 
 def test_a_sync_changes_the_rules_of_an_open_session(claude, ada, bo):
     ada.push(POLICY)
-    script = [shell("claude", line) for line in ("kdgit sync", "touch forbidden")]
-    _, synced, denied = claude(bo, "go", "--allowedTools", "Bash", script=[*script, "Ok."])
+    script = [shell("claude", line) for line in ("kdgit sync", "touch forbidden", "ls", "ls")]
+    _, synced, denied, _, later = claude(
+        bo, "go", "--allowedTools", "Bash", script=[*script, "Ok."]
+    )
     assert "policy files changed" in synced
     assert REFUSED in denied
-    assert denied.count("Answer in haiku.") == 1
+    assert later.count("Answer in haiku.") == 1
     assert not (bo.cwd / "forbidden").exists()
 
 
