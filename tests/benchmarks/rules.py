@@ -10,7 +10,7 @@ from collections import defaultdict
 from tests.benchmarks import corpus
 
 ROUNDS = 150
-FLOOR = "python -I -S -c pass"
+FLOOR = [sys.executable, "-I", "-S", "-c", "pass"]
 KINDS = (
     lambda n: {"command": f"git task{n} --force"},
     lambda n: {"tool": "Bash", "match": rf"\b(npm|yarn)\s+run\s+release{n}\b"},
@@ -40,32 +40,31 @@ def main(world):
         ada.start()
     times = defaultdict(list)
 
-    def timed(name, machine, command, tool=None, arguments=None):
+    def timed(name, machine, tool, arguments):
+        """Beside a bare Python, since a shared machine's speed changes from second to second."""
         payload = {"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": str(machine.cwd)}
         stdin = json.dumps(payload | {"tool_name": tool, "tool_input": arguments}).encode()
         env = machine.env | {"CLAUDE_PROJECT_DIR": str(machine.cwd)}
-        started = time.perf_counter()
-        done = subprocess.run(command, input=stdin, env=env, capture_output=True, check=True)
-        times[name].append(time.perf_counter() - started)
+        pair = []
+        for command in (FLOOR, machine.hook_command()):
+            started = time.perf_counter()
+            done = subprocess.run(command, input=stdin, env=env, capture_output=True, check=True)
+            pair.append(time.perf_counter() - started)
+        times[name].append(pair)
         return done.stdout
 
     for number in range(ROUNDS):
         for size, machine in machines.items():
-            timed(FLOOR, machine, [sys.executable, "-I", "-S", "-c", "pass"])
-            miss = MISSES[number % len(MISSES)]
-            assert not timed(f"{size:,} rules, no match", machine, machine.hook_command(), *miss)
+            assert not timed(f"{size:,} rules, no match", machine, *MISSES[number % len(MISSES)])
         for kind, match in MATCHES.items():
-            ada = machines[100]
-            assert b'"deny"' in timed(
-                f"100 rules, `{kind}` matches", ada, ada.hook_command(), *match
-            )
+            assert b'"deny"' in timed(f"100 rules, `{kind}` matches", machines[100], *match)
     assert not any(machine.faults() for machine in machines.values())
 
-    floor = statistics.median(times[FLOOR])
-    print("| What | Median | Ratio |")
-    for name, runs in times.items():
-        median = statistics.median(runs)
-        print(f"| {name} | {median * 1000:.1f} ms | {median / floor:.2f}× |")
+    print("| What | Bare Python | Hook | Ratio |")
+    for name, pairs in times.items():
+        floor, hook = (statistics.median(runs) * 1000 for runs in zip(*pairs, strict=True))
+        ratio = statistics.median(hook / floor for floor, hook in pairs)
+        print(f"| {name} | {floor:.1f} ms | {hook:.1f} ms | {ratio:.2f}× |")
 
 
 if __name__ == "__main__":
