@@ -2,11 +2,12 @@ PYTHON ?= python3
 CLAUDE_CODE := 2.1.358
 CODEX := 0.177.3
 GEMINI := 0.72.0
+GITEA := 1.25.5
 NPM_INSTALL := npm install --silent --no-save --no-package-lock
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench clients test-clients
+.PHONY: demo test lint bench clients test-clients gitea
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -33,6 +34,11 @@ clients:
 test-clients: $(READY) clients
 	$(NPM_INSTALL) --prefix .clients/others @openai/codex@$(CODEX) @google/gemini-cli@$(GEMINI)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients
+
+# A real git host, for the tests in tests/hosts. Needs micromamba.
+gitea:
+	.clients/gitea/bin/gitea --version 2>/dev/null | grep -F 'version $(GITEA) ' || \
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.clients/gitea" --override-channels --channel conda-forge gitea=$(GITEA)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kdgit needs Python 3.11 or later: make PYTHON=python3.11")'
