@@ -36,6 +36,8 @@ class Team:
         self.settings_file = self.state / "settings.toml"
         self.key_file = self.state / "device.key"
         self.public_key_file = self.state / "device.key.pub"
+        self.next_key_file = self.state / "device.key.next"
+        self.pin_file = self.state / "pin"
         self.store = self.state / "repo.git"
         self.last_sync = self.state / "last-sync"
         self.imports = self.state / "imports.json"
@@ -71,6 +73,11 @@ class Team:
     def user(self) -> str | None:
         """None on a read-only device."""
         return self.settings.get("user")
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether this device asked to join, and has not been approved yet."""
+        return self.joined and bool(self.settings.get("waiting"))
 
     def public_key(self) -> str | None:
         """Read from its own file, which spares a quiet sync loading cryptography."""

@@ -70,9 +70,15 @@ def _rule(entry: Entry) -> Iterator[str]:
     silent = document.get("off") or document.get("mode") == "shadow"
     if text and not silent and rules.event_of(document) == rules.TOOL_CALL:
         when = [
-            f"{verb} " + " or ".join(f"`{each}`" for each in rules.listed(document[key]))
+            f"{verb} {_listing(rules.listed(document[key]), key == 'paths')}"
             for key, verb in {"tool": "using", **_CONDITIONS}.items()
             if document.get(key)
         ]
         verdict = "Forbidden" if document.get("deny") else "When"
         yield f"- **{entry.name}**. {verdict}: {', '.join(when) or 'any tool call'}. {text}"
+
+
+def _listing(texts: list[str], globs: bool) -> str:
+    spared = [text for text in texts if globs and text.startswith("!")]
+    wanted = " or ".join(f"`{text}`" for text in texts if text not in spared)
+    return wanted + "".join(f" (but not `{text[1:]}`)" for text in spared)

@@ -136,7 +136,8 @@ class Installation:
             for name, data in offered.commands().items():
                 if self._placement.is_taken(file := place / f"{name}.md", data):
                     taken.append(file)
-                else:
+                # The same text in a file that kdgit did not write is the author's own copy.
+                elif self._placement.owns(file) or not file.exists():
                     wanted[file] = data
                     pointers |= {name} & {*offered.deferred}
         if pointers:
@@ -148,9 +149,12 @@ class Installation:
 
     def _folders(self, offered: offerings.Offerings) -> Folders:
         folders: Folders = {}
-        for agent in self.agents:
-            skills = offered.skills | {"kdgit": offerings.own_skill()}
-            folders |= {agent.skills / name: contents for name, contents in skills.items()}
+        skills = offered.skills | {"kdgit": offerings.own_skill()}
+        # People link one agent's folder of skills to another's. Claude Code's plugin must win.
+        places: dict[Path, Path] = {}
+        for agent in sorted(self.agents, key=lambda agent: not isinstance(agent, Claude)):
+            if places.setdefault(agent.skills.resolve(), agent.skills) == agent.skills:
+                folders = {agent.skills / n: contents for n, contents in skills.items()} | folders
             folders |= agent.folders()
         return folders
 
@@ -158,7 +162,11 @@ class Installation:
         """A mark in the folder outlives the record, for someone who deletes kdgit's home."""
         if self._placement.owns(folder / _MARK) or (folder / _MARK).exists():
             return False
-        return folder.is_file() or any((folder / name).exists() for name in contents)
+        return (
+            folder.is_symlink()
+            or folder.is_file()
+            or any((folder / name).exists() for name in contents)
+        )
 
     def _record_of(self, agent: Agent) -> dict[str, Any] | None:
         wanted = (agent.name, str(agent.config))

@@ -1,12 +1,14 @@
 """Options and output that commands share."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 from kdgit import progress
+from kdgit.errors import KdgitError
 
 EVERYDAY, POLICY, SETUP, ADMIN = "Everyday", "Policy", "Setting up", "Looking after the team"
 
@@ -40,6 +42,12 @@ def report(as_json: bool, data: Any, lines: Iterable[str] = ()) -> None:
         return
     for line in lines:
         print(progress.printable(line))
+
+
+def confirm(question: str) -> None:
+    """Nothing prompts without a terminal."""
+    if sys.stdin.isatty() and not typer.confirm(question, err=True):
+        raise KdgitError("Nothing was changed.")
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:

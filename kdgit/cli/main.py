@@ -29,6 +29,9 @@ MODULES = {
     "config": ("config",),
     "agents": ("agents", "doctor", "hook"),
     "checkout": ("clone", "check", "git-sign"),
+    "people": ("people",),
+    "device": ("device",),
+    "verify": ("verify",),
     "trust": ("held", "trust"),
 }
 

@@ -77,9 +77,14 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """Print the one command that sets up a person's machine."""
+    send_invite(team, invites.check_email(email), role, as_json)
+
+
+def send_invite(team: str | None, email: str | None, role: str | None, as_json: bool) -> None:
+    """Without an address, to this device's own person."""
     require_person("Inviting")
-    email = invites.check_email(email)
     with cycle.working_on(select_team(team)) as device:
+        email = email or device.require_enrolled().email
         issued = invites.issue(device, email, role)
         source = device.view().setting("install.source")[0] or _own_source()
     url = git_remote.public(device.team.remote)
@@ -117,12 +122,16 @@ def _own_source() -> str:
     rich_help_panel=SETUP,
     epilog=examples(
         "join git@example.com:acme/memory.git --invite TOKEN",
+        "join git@example.com:acme/memory.git --user bo@example.com",
         "join https://example.com/acme/memory.git --read-only --pin PIN",
     ),
 )
 def join(
     remote: RemoteUrl,
     invite: Annotated[str | None, typer.Option(metavar="TOKEN", help="From your invite.")] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="EMAIL", help="With no invite: ask an admin to approve.")
+    ] = None,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="No key and no push, for CI and sandboxes.")
     ] = False,
@@ -135,18 +144,27 @@ def join(
     as_json: AsJson = False,
 ) -> None:
     """Set this machine up for a team. A machine can join several."""
-    if bool(invite) == bool(pin) or read_only != bool(pin):
-        raise typer.BadParameter("Give either --invite TOKEN, or --read-only with --pin PIN.")
+    enrols = bool(invite or user)
+    if enrols == read_only or (invite and pin) or (read_only and not pin):
+        raise typer.BadParameter(
+            "Give --invite TOKEN, --user EMAIL, or --read-only with --pin PIN."
+        )
     # A cloud sandbox sets itself up inside the agent's session, and has no other team to protect.
-    if invite or joined_teams():
+    if enrols or joined_teams():
         require_person("Joining a team")
-    way_in = Invite.parse(invite) if invite else Pin.parse(pin or "")
+    way_in = Invite.parse(invite) if invite else Pin.parse(pin) if pin else None
+    email = user and invites.check_email(user)
     daemon = not (no_daemon or read_only)
-    joined = membership.join(git_remote.locate(remote), way_in, team, daemon=daemon)
+    joined = membership.join(git_remote.locate(remote), way_in, email, team, daemon=daemon)
     steps = [
         "kdgit doctor  in a checkout of your code, to see that notes arrive there",
         "kdgit sync    whenever you want your team's newest notes and rules",
     ]
+    if joined.is_waiting:
+        approval = Device(joined).approval
+        steps.insert(0, f"Send an admin this, by another route than the repo: {approval}")
+    if joined.is_waiting and not pin:
+        progress.warn("With no --pin, this device believes the remote about who is on the team.")
     _welcome(joined, "Joined", steps, agents=not no_agents, as_json=as_json)
 
 
@@ -155,7 +173,11 @@ def _welcome(team: Team, verb: str, steps: list[str], *, agents: bool, as_json: 
     with cycle.working_on(team) as device:
         status = state.status(device)
     leaves = [] if status["read_only"] else _LEAVES_THE_MACHINE
-    who = "read-only" if status["read_only"] else f"as {status['user']} ({status['role']})"
+    who = (
+        "read-only"
+        if status["read_only"]
+        else f"as {status['user']} ({status['role'] or 'reading until approved'})"
+    )
     lines = [f"{verb} {team.name} {who}. It has {count(status['notes'], 'note')}."]
     lines += map(connected, done)
     lines += [

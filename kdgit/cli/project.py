@@ -7,10 +7,12 @@ import typer
 
 from kdgit import progress
 from kdgit.cli.common import SETUP, AsJson, TeamName, columns, count, examples, report
+from kdgit.cli.people import changing_roster
 from kdgit.home import select_team
 from kdgit.policy import projects
 from kdgit.policy.person import require_person
-from kdgit.sync import cycle, registration
+from kdgit.runtime.project import COMPANY
+from kdgit.sync import cycle, invites, people, policy_edits, registration
 from kdgit.sync.device import Device
 
 app = typer.Typer()
@@ -24,6 +26,7 @@ app.add_typer(
 )
 
 Name = Annotated[str, typer.Argument(help="Its notes live under this name.")]
+Many = list[str] | None
 
 
 @project.command(
@@ -51,6 +54,49 @@ def add(
     report(as_json, {"name": name, **done._asdict()}, lines)
 
 
+@project.command(
+    epilog=examples(
+        "project edit billing --maintainer bo@example.com",
+        "project edit billing --reserve decisions",
+        "project edit _company --reserve .",
+    )
+)
+def edit(
+    name: Name,
+    maintainer: Annotated[
+        Many, typer.Option(metavar="EMAIL", help="May change its policy and reserved notes.")
+    ] = None,
+    no_maintainer: Annotated[Many, typer.Option(metavar="EMAIL", help="May no longer.")] = None,
+    reserve: Annotated[
+        Many, typer.Option(metavar="FOLDER", help="Notes for admins and maintainers; . is all.")
+    ] = None,
+    release: Annotated[Many, typer.Option(metavar="FOLDER", help="For all members again.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Name a project's maintainers, and reserve folders of its notes. Admins only."""
+    if not (maintainer or no_maintainer or reserve or release):
+        raise typer.BadParameter("Give --maintainer, --no-maintainer, --reserve or --release.")
+    add, drop = ([*map(invites.check_email, each or [])] for each in (maintainer, no_maintainer))
+    closed, opened = (
+        [people.note_folder(name, f) for f in each or []] for each in (reserve, release)
+    )
+    with changing_roster(team, "edit a project's rights") as device:
+        policy_edits.require_project(device, None if name == COMPANY else name)
+        people.change_rights(device, name, (add, drop), (closed, opened))
+        rights = _rights(device, name)
+    lines = [f"{key}: {', '.join(values) or 'none'}" for key, values in rights.items()]
+    report(as_json, {"name": name, **rights}, lines)
+
+
+def _rights(device: Device, name: str) -> dict[str, list[str]]:
+    body = device.accepted.roster.body
+    return {
+        "maintainers": body.get("maintainers", {}).get(name, []),
+        "reserved": [folder for folder in body.get("reserved", []) if folder.split("/")[1] == name],
+    }
+
+
 @project.command("list", epilog=examples("project list --json"))
 def list_(team: TeamName = None, as_json: AsJson = False) -> None:
     """List the team's projects."""
@@ -61,6 +107,7 @@ def list_(team: TeamName = None, as_json: AsJson = False) -> None:
     for name, remotes in view.projects.items():
         own = [folder for folder, owner in folders.items() if owner == name]
         found.append({"name": name, "remotes": remotes, "folders": own, "notes": notes[name]})
+        found[-1] |= _rights(device, name)
         rows.append((name, count(notes[name], "note"), ", ".join(remotes + own)))
     report(as_json, found, columns(rows))
     if not found:

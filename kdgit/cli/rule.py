@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from kdgit import progress
 from kdgit.cli import rule_reading
 from kdgit.cli.common import (
     POLICY,
@@ -76,7 +77,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Write a rule, try its examples, and publish it."""
-    if not (file or command or path or content or match or tool or event):
+    if not (file or command or path or content or match or tool or (event and not deny)):
         raise typer.BadParameter("Say what it is about: --command, --path, --content or --match.")
     tried = {key: texts for key, texts in (("deny", example), ("allow", counterexample)) if texts}
     fields = {
@@ -180,6 +181,8 @@ def pause(
         seconds = pausing.seconds(length)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from error
+    if earlier := pausing.describe(chosen):
+        progress.warn(f"This takes the place of the earlier pause: {earlier['reason']}")
     firm = pausing.start(chosen, seconds, reason, only or [])
     lines = [f"Paused {', '.join(only or ['the rules'])} on this device for {length}."]
     lines += [f"These forbid a pause, and stay in force: {', '.join(firm)}."] * bool(firm)

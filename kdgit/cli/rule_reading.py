@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 import typer
@@ -106,6 +107,12 @@ def test(
     given = {"command": subject, "path": path, "content": content, "prompt": prompt, "tool": tool}
     call = {key: value for key, value in given.items() if value is not None}
     if call and subject not in here.rules:
+        if (
+            subject
+            and " " not in subject
+            and (meant := get_close_matches(subject, here.rules, 1, 0.8))
+        ):
+            progress.warn(f"This is taken as a shell line. Did you mean the rule {meant[0]}?")
         _try(here, call, as_json)
         return
     outcomes = [

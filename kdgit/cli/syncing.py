@@ -14,6 +14,7 @@ from kdgit.sync import caches, cycle, invites
 from kdgit.sync import status as state
 from kdgit.sync.device import Device
 from kdgit.trust import paths
+from kdgit.trust.roster import ADMIN
 
 app = typer.Typer()
 
@@ -61,7 +62,15 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
     before, after = ({p: b for p, b in tree.items() if paths.is_note(p)} for tree in (known, now))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
-    if team.user and not device.person:
+    if device.accepted.has_purged_history:
+        from kdgit.sync.audit import PURGED_IS_BACK
+
+        progress.warn(PURGED_IS_BACK)
+    if result["requests"] and device.person and device.person.role == ADMIN:
+        progress.tell(f"Asking to join: {', '.join(result['requests'])}. See `kdgit people list`.")
+    if team.is_waiting:
+        progress.warn(f"This device only reads until an admin runs: {device.approval}")
+    elif team.user and not device.person:
         progress.warn(f"This device is no longer enrolled in {team.name}; it can only read.")
     return result | {
         "published": queued,
@@ -94,9 +103,11 @@ def status(team: TeamName = None, as_json: AsJson = False) -> None:
 
 
 def _describe(team: dict[str, Any]) -> Iterator[str]:
-    who = "read-only" if team["read_only"] else f"{team['user']}, {team['role'] or 'revoked'}"
+    role = team["role"] or ("waiting for approval" if team["waiting"] else "revoked")
+    who = "read-only" if team["read_only"] else f"{team['user']}, {role}"
     rows = [
         ("remote", team["remote"]),
+        ("device key", team["fingerprint"] or "none"),
         ("last sync", team["last_sync"] or "never"),
         ("notes", f"{team['notes']:,} in {team['memory']}"),
         ("people", str(team["people"])),
@@ -108,6 +119,8 @@ def _describe(team: dict[str, Any]) -> Iterator[str]:
     ]
     if paused := team["paused"]:
         rows.append(("paused", f"until {paused['until']}: {paused['reason']}"))
+    if team["requests"]:
+        rows.append(("asking to join", f"{', '.join(team['requests'])}; see `kdgit people list`"))
     if team["held"]:
         rows.append(("held", f"{count(team['held'], 'change')}; see `kdgit held`"))
     if queued := team["queued"]:

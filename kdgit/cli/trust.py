@@ -1,17 +1,16 @@
 """held ... and trust ..."""
 
 import os
-import sys
 from typing import Annotated
 
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import ADMIN, AsJson, TeamName, count, examples, report
-from kdgit.errors import KdgitError
+from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, confirm, count, examples, report
+from kdgit.git.remote import MAIN
 from kdgit.home import select_team
 from kdgit.policy.person import require_person
-from kdgit.sync import cycle
+from kdgit.sync import clone, cycle
 from kdgit.sync import held as holding
 from kdgit.sync.device import Device
 from kdgit.trust.accepted import Held
@@ -26,7 +25,7 @@ app.add_typer(
     name="trust",
     help="What this device's trust rests on.",
     rich_help_panel=ADMIN,
-    epilog=examples("trust pin"),
+    epilog=examples("trust pin", "trust rewrite"),
 )
 
 Target = Annotated[str, typer.Argument(help="A path, a folder or a commit from `kdgit held`.")]
@@ -45,8 +44,6 @@ def list_held(context: typer.Context, team: TeamName = None, as_json: AsJson = F
         for c in changes
     ]
     report(as_json, _as_json(changes), lines or ["Nothing is held."])
-    if changes and not as_json:
-        progress.tell("An admin settles each with `kdgit held approve` or `kdgit held revert`.")
 
 
 @held.command(epilog=examples("held approve notes/billing/refunds.md", "held approve 3f9c2ab"))
@@ -59,8 +56,7 @@ def approve(target: Target, team: TeamName = None, as_json: AsJson = False) -> N
         changes = holding.select(device, target)
         for change in changes:
             progress.tell(holding.diff(device, change))
-        if sys.stdin.isatty() and not typer.confirm("Approve this?", err=True):
-            raise KdgitError("Nothing was approved.")
+        confirm("Approve this?")
         device.fetch()
         holding.approve(device, changes)
     report(as_json, _as_json(changes), [f"Approved {count(len(changes), 'change')}."])
@@ -96,6 +92,53 @@ def pin(
         require_person("Changing the pin")
         given = Pin.parse(new)
         with cycle.working_on(chosen) as device:
-            device.position.move_to(device.remote.fetch() or given.tip, given)
+            device.follow(given)
     current = Device(chosen).position.pin
     report(as_json, {"pin": str(current), **current._asdict()}, [str(current)])
+
+
+@trust.command(epilog=examples("trust rewrite", "trust rewrite notes/billing/deploy.md"))
+def rewrite(
+    drop: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH", help="Files or notes to drop as well.")
+    ] = None,
+    allow_secret: AllowSecret = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Purge a leaked secret: replace all history by today's accepted files. Devices follow."""
+    from kdgit.sync import rewrite as rewriting
+
+    require_person("Rewriting the history")
+    with cycle.working_on(select_team(team)) as device:
+        cycle.exchange(device)
+        device.require_admin("rewrite the history")
+        planned = rewriting.plan(device, drop or [], allow_secret=allow_secret)
+        lost = sorted({*planned.dropped, *(change.path for change in device.accepted.held)})
+        progress.tell("Every earlier version of every note will be gone for good.")
+        if lost:
+            progress.tell(f"So will these, or what is held of them: {', '.join(lost)}")
+        confirm("Rewrite the history?")
+        branches = [name for name in device.remote.branches() if name != MAIN]
+        baseline = rewriting.carry_out(device, planned)
+    lines = [
+        f"Rewrote the history; it now starts at {baseline[:12]}. Devices purge at their next sync.",
+        "Still to do:",
+        "  - Replace the secret. Everyone who could read the repo may have it.",
+        "  - Have your host discard unreachable objects, pull requests' refs and forks.",
+        "  - Have everyone delete their checkouts of the repo, and run `kdgit clone` again.",
+    ]
+    lines += [f"  - Delete {name} on the host: it has the old history." for name in branches]
+    report(as_json, {"baseline": baseline, "dropped": lost, "branches": branches}, lines)
+
+
+@trust.command(epilog=examples("trust hook --pin PIN > memory.git/hooks/pre-receive"))
+def hook(
+    given: Annotated[
+        str | None, typer.Option("--pin", help="This device's, if left out.", metavar="PIN")
+    ] = None,
+    team: TeamName = None,
+) -> None:
+    """Print a pre-receive hook. Run this on the git host, and make the file executable."""
+    start = Pin.parse(given) if given else Device(select_team(team)).position.pin
+    print(clone.script("pre-receive", pin=str(start)), end="")

@@ -15,6 +15,7 @@ from kdgit.home import home, select_teams
 from kdgit.runtime import journal, notices, scope, snapshot
 from kdgit.sync import pausing
 from kdgit.sync.device import Device
+from kdgit.trust.roster import ADMIN
 
 _OLDEST_GIT = (2, 34)
 _FAULT_SECONDS = 86_400
@@ -47,7 +48,14 @@ def _git() -> Check:
 
 def _team(device: Device) -> Iterator[Check]:
     team, name = device.team, device.team.name
-    if team.user:
+    admins = [each for each in device.accepted.roster.owners.values() if each.role == ADMIN]
+    if len(admins) == 1 and len(device.accepted.roster.people) > 1 and device.person in admins:
+        detail = "This is the team's only admin device. If it is lost, nobody can take over."
+        yield Check(f"{name}: admins", WARNING, detail, "Run `kdgit people role EMAIL admin`.")
+    if team.is_waiting:
+        cure = f"Ask an admin to run: {device.approval}"
+        yield Check(f"{name}: key", WARNING, "This device is not approved yet.", cure)
+    elif team.user:
         person = device.require_enrolled()
         if team.key_file.stat().st_mode & 0o077:
             cure = f"Run: chmod 600 {team.key_file}"
@@ -76,7 +84,9 @@ def _remote(device: Device) -> Check:
         return Check(name, FAILED, f"{url} has no main branch.", "Run `kdgit sync --restore`.")
     if tip != device.accepted.pin.tip:
         return Check(name, WARNING, "It has commits that this device lacks.", "Run `kdgit sync`.")
-    return Check(name, OK, f"{url} answers" + (" and takes pushes" if device.team.user else ""))
+    return Check(
+        name, OK, f"{url} answers" + (" and lets you sign in to push" if device.team.user else "")
+    )
 
 
 def _policy(device: Device) -> Iterator[Check]:

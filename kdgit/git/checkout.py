@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from kdgit.errors import KdgitError
 from kdgit.git import process
 from kdgit.trust.history import NO_BLOB, Entry
 
@@ -41,3 +42,22 @@ def _staged_against(folder: Path, commit: str) -> dict[str, Entry | None]:
         _, mode, _, blob, _ = details.split()
         changes[path] = None if blob == NO_BLOB else Entry(int(mode, 8), blob)
     return changes
+
+
+def commit_of(folder: Path, revision: str) -> str:
+    asked = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    done = process.attempt(folder, *_INERT, *asked)
+    if done.returncode:
+        raise KdgitError(f"{folder} has no commit {revision}.", "Give a checkout of the team repo.")
+    return process.text(done.stdout).strip()
+
+
+def objects_of(folder: Path) -> Path:
+    asked = ("--is-shallow-repository", "--path-format=absolute", "--git-path", "objects")
+    shallow, path = process.text(process.git(folder, *_INERT, "rev-parse", *asked)).split("\n", 1)
+    if shallow == "true":
+        raise KdgitError(
+            f"{folder} is a shallow clone, and verifying needs the whole history.",
+            "Run `git fetch --unshallow`; in a workflow, set fetch-depth: 0.",
+        )
+    return Path(path.removesuffix("\n"))

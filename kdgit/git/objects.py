@@ -12,6 +12,9 @@ from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree, parse_tree
 from kdgit.errors import KdgitError
 from kdgit.trust.history import FILE_MODE, Entry
 
+Content = bytes | Entry | None
+"""New bytes, a stored file, or a deletion."""
+
 _PACK_FROM = 100
 
 
@@ -43,7 +46,7 @@ class Objects:
     def commit(
         self,
         parents: Sequence[str],
-        changes: Mapping[str, bytes | None],
+        changes: Mapping[str, Content],
         message: str,
         email: str,
         sign: Callable[[bytes], str] | None,
@@ -72,13 +75,15 @@ class Objects:
         }
 
     def _edit(
-        self, base: str | None, edits: list[tuple[list[bytes], bytes | None]], new: list[ShaFile]
+        self, base: str | None, edits: list[tuple[list[bytes], Content]], new: list[ShaFile]
     ) -> Tree:
         entries = dict(self._tree(base)) if base else {}
-        below: dict[bytes, list[tuple[list[bytes], bytes | None]]] = {}
+        below: dict[bytes, list[tuple[list[bytes], Content]]] = {}
         for (name, *rest), data in edits:
             if rest:
                 below.setdefault(name, []).append((rest, data))
+            elif isinstance(data, Entry):
+                entries[name] = data
             elif data is not None:
                 new.append(Blob.from_string(data))
                 entries[name] = Entry(FILE_MODE, new[-1].id.decode())

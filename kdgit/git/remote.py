@@ -26,6 +26,7 @@ _DENIED = re.compile(
 )
 _NOISE = re.compile(
     r"(remote: )?(\w+ objects|Total \d|Delta compression|Resolving deltas|hint:|To |Done$|$)"
+    r"|remote:( error:)?$"
     r"|error: failed to push|Please make sure you have|and the repository exists"
 )
 
@@ -52,19 +53,23 @@ class Remote:
             raise self._failure(done)
         return (self.store / "FETCH_HEAD").read_bytes()[:40].decode()
 
-    def push(self, commit: str, *, dry_run: bool = False) -> bool:
-        """False if somebody else pushed first. Never forces."""
+    def push(self, commit: str, *, dry_run: bool = False, replacing: str | None = None) -> bool:
+        """False if somebody else pushed first. It forces only over the tip `replacing`."""
         options = ["--porcelain", "--progress", *(["--dry-run"] if dry_run else [])]
+        options += [f"--force-with-lease={MAIN}:{replacing}"] * bool(replacing)
         done = self._run("push", *options, "--", self.url, f"{commit}:{MAIN}")
         if not done.returncode:
             return True
         if _LOST_RACE.search(process.text(done.stdout + done.stderr)):
             return False
         if b"[remote rejected]" in done.stdout:
-            raise RemoteRefused(
-                f"{public(self.url)} refused the push:\n{_explanation(done)}",
-                "Members need the right to push straight to main. Ask whoever runs the host.",
-            )
+            said = _explanation(done)
+            cure = "Members need the right to push straight to main. Ask whoever runs the host."
+            if replacing:
+                cure = "This needs a forced push to main. Have the host allow it, for this once."
+            elif re.search("unverified|verified signature", said):
+                cure = f"Add {self.store.parent}/device.key.pub to your account there, for signing."
+            raise RemoteRefused(f"{public(self.url)} refused the push:\n{said}", cure)
         raise self._failure(done)
 
     def default_to_main(self) -> None:

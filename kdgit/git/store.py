@@ -50,6 +50,14 @@ class Store:
     def tidy(self) -> None:
         process.attempt(self.path, "--git-dir=.", "-c", "gc.autoDetach=false", "gc", "--auto")
 
+    def purge(self, baseline: str) -> None:
+        """Delete the objects from before a rewrite, once for each."""
+        mark = self.path / "kdgit-purged"
+        if not mark.exists() or mark.read_text() != baseline:
+            self.git("-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=false", "gc", "--prune=now")
+            self.__dict__.pop("objects", None)
+            files.write_atomic(mark, baseline.encode())
+
     def files(self, commit: str) -> dict[str, Entry]:
         listing = {}
         for record in process.fields(self.git("ls-tree", "-r", "-z", commit)):

@@ -57,7 +57,7 @@ def _value(key: str, raw: str) -> Any:
     if not inline or inline[0] in ("\"'|>" if prose else "\"'|>[{#"):
         try:
             return yaml.load(f"key: {raw}".expandtabs(2), yaml.BaseLoader)["key"]
-        except (yaml.YAMLError, RecursionError):
+        except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
             pass
     if prose:
         return " ".join(raw.split())

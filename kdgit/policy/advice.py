@@ -9,6 +9,7 @@ from kdgit.policy import examples, layout, rules, validity
 ERROR, WARNING = "error", "warning"
 
 _ACTIONS = ("deny", "note", "run", "ask", "prompt")
+_CONDITIONS = ("tool", "except", "match", "command", "paths", "content")
 _ON_TOOLS = (rules.TOOL_CALL, rules.TOOL_CHECK)
 _EVENTS_OF = {
     **dict.fromkeys(("tool", "except", "command", "paths", "content"), _ON_TOOLS),
@@ -41,6 +42,14 @@ def _on_rule(name: str, document: rules.Document) -> Iterator[tuple[str, str]]:
             yield ERROR, f"{key} works only with the event {' or '.join(events)}"
     if not any(map(document.get, _ACTIONS)) and document.get("mode") != "shadow":
         yield ERROR, f"it does nothing; give it one of {', '.join(_ACTIONS)}"
+    if document.get("deny") and not any(map(document.get, _CONDITIONS)):
+        yield WARNING, f"it has no condition, so it refuses at every {event}"
+    for key in ("match", "content"):
+        if "\b" in document.get(key, ""):
+            yield ERROR, rf"{key} holds a backspace; in JSON a word boundary is written \\b"
+    for glob in rules.listed(document.get("paths")):
+        if glob.startswith(("/home/", "/Users/", "/etc/", "/tmp/", "/var/", "/usr/")):
+            yield WARNING, f"{glob} is read from the project's root; the disk's is /{glob}"
     for tool in rules.listed(document.get("tool")):
         if tool not in _TOOLS and (meant := [t for t in _TOOLS if t.lower() == tool.lower()]):
             yield ERROR, f"no tool is called {tool}; did you mean {meant[0]}?"

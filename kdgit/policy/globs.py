@@ -1,4 +1,4 @@
-"""The globs of a rule's `paths`, read as .gitignore reads them. Any text is a valid one."""
+"""The globs of a rule's `paths`, read as .gitignore reads them."""
 
 import re
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from kdgit.runtime.patterns import Compiled
 
 _MOST_CHOICES = 1_000
+_MOST_CHARACTERS = 50_000
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*,[^{}]*)\}")
-_TOKEN = re.compile(r"(?<![^/])\*\*/|\*+|\[[!^]?(?:[\w*?.]|[a-z]-[a-z]|\d-\d)+\]|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*+|\[[^\]/]+\]|\\.|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "?": "[^/]"}
 
 
@@ -22,7 +23,7 @@ class Glob(NamedTuple):
 
 
 def read(texts: list[str]) -> list[Glob]:
-    return [_glob(choice) for text in texts for choice in choices(text)]
+    return list(map(_glob, choices(texts)))
 
 
 def needles(globs: list[Glob]) -> list[str]:
@@ -31,16 +32,22 @@ def needles(globs: list[Glob]) -> list[str]:
     return [max(needle.split("/"), key=len) for needle in wanted]
 
 
-def choices(text: str) -> list[str]:
-    """`a{b,c}` is `ab` and `ac`."""
+def choices(texts: list[str]) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`. Raises ValueError past a limit."""
     done: list[str] = []
-    waiting = [text]
-    while waiting and len(done) < _MOST_CHOICES:
+    waiting, size = texts[::-1], 0
+    while waiting:
         if found := _BRACES.search(text := waiting.pop()):
             parts = reversed(found[1].split(","))
             waiting += [text[: found.start()] + part + text[found.end() :] for part in parts]
         else:
             done.append(text)
+            size += len(text)
+        if size > _MOST_CHARACTERS or len(done) > _MOST_CHOICES:
+            raise ValueError(
+                f"with braces spelled out it has over {_MOST_CHOICES:,} entries or "
+                f"{_MOST_CHARACTERS:,} characters; split the rule"
+            )
     return done
 
 
@@ -59,8 +66,9 @@ def _piece(token: str) -> str:
     if token in _WILDCARDS or token[0] == "*":
         return _WILDCARDS.get(token, "[^/]*")
     if token[0] == "[" and len(token) > 1:
-        ranges = re.findall(r"(\w)-(\w)", token)
-        if all(low <= high for low, high in ranges):
-            # Also as written, for the folders that web frameworks name [id].
-            return f"(?:{token.replace('[!', '[^')}|{re.escape(token)})"
+        negated = token[1] in "!^" and len(token) > 3
+        parts = re.findall(r"(.)(?:-(.))?", token[1 + negated : -1], re.DOTALL)
+        members = "".join("-".join(map(re.escape, sorted(filter(None, part)))) for part in parts)
+        # Also as written, for the folders that web frameworks name [id].
+        return f"(?:[{'^/' * negated}{members}]|{re.escape(token)})"
     return re.escape(token.removeprefix("\\") or token)

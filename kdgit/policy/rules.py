@@ -1,7 +1,7 @@
 """A rule's JSON, turned into what a hook evaluates."""
 
 import shlex
-from itertools import chain, groupby
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, Any
 
 from kdgit.policy import globs, patterns
@@ -41,6 +41,10 @@ def problem(document: Document) -> str | None:
         except ValueError as error:
             return f"{field}: the pattern does not compile: {error}"
     try:
+        globs.choices(listed(document.get("paths")))
+    except ValueError as error:
+        return f"paths: {error}"
+    try:
         _pipelines(document)
     except ValueError as error:
         return f"command: {str(error).lower()}"
@@ -59,6 +63,7 @@ def compile(name: str, document: Document) -> "Rule":
     needs = [[[needle] for needle in patterns.needles(p)] for p in (match, content) if p]
     needs += [[[needle] for needle in globs.needles(paths)]] if paths else []
     needs += [list(map(_needles, pipelines))] if pipelines else []
+    ask = "deny" if document.get("deny") else document.get("ask")
     return {
         "name": name,
         "event": "PostToolUse" if event == TOOL_CALL and document.get("after") else EVENTS[event],
@@ -69,7 +74,7 @@ def compile(name: str, document: Document) -> "Rule":
         "paths": list(map(tuple, paths)),
         "command": pipelines,
         "needs": needs,
-        "ask": document.get("ask") if event == TOOL_CHECK else None,
+        "ask": ask if event == TOOL_CHECK else None,
         "deny": document.get("deny") or "",
         "note": document.get("note") or "",
         "prompt": (document.get("prompt") or "") if event == "turn.complete" else "",
@@ -93,14 +98,19 @@ def _tools(value: str | list[str] | None) -> list[str]:
 
 def _pipelines(document: Document) -> "list[list[Words]]":
     found = []
-    for text in chain.from_iterable(map(globs.choices, listed(document.get("command")))):
+    for text in globs.choices(listed(document.get("command"))):
         words = shlex.shlex(text, posix=True, punctuation_chars="|&;")
         words.whitespace_split, words.commenters = True, ""
         stages = [list(stage) for bar, stage in groupby(words, "|".__eq__) if not bar]
         if not stages or any({"&&", "||", ";", "&"} & set(stage) for stage in stages):
             raise ValueError("give the words of one command or pipeline, or a list of those")
-        found.append([Command(stage, "/").as_words() for stage in stages])
+        found.append(list(map(_words, stages)))
     return found
+
+
+def _words(stage: list[str]) -> "Words":
+    variables = list(takewhile(lambda word: "=" in word, stage[:-1]))
+    return Command(stage[len(variables) :], "/", variables).as_words()
 
 
 def _needles(pipeline: "list[Words]") -> list[str]:
@@ -109,7 +119,7 @@ def _needles(pipeline: "list[Words]") -> list[str]:
     for program, subcommand, options, operands in pipeline:
         contexts = (context for context in SYNONYMS if context.split()[0] == program)
         with_synonyms = {long for context in contexts for long in SYNONYMS[context].values()}
-        words += [program, subcommand]
+        words += [program, *subcommand.split()]
         words += [each for each in options if each.startswith("--") and each not in with_synonyms]
         if program == "git" and "push" in (subcommand, *operands):
             # The branch that is pushed need not be named at all.

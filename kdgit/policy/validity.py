@@ -1,6 +1,7 @@
 """Whether a file is valid for its path. That depends on its bytes and the format, nothing else."""
 
 import json
+import re
 import tomllib
 from functools import cache
 from typing import Any
@@ -12,6 +13,10 @@ from kdgit.trust import paths
 FORMAT = 1
 MAX_FILE_BYTES = 1024 * 1024
 _DEEPEST = 32
+_TOO_DEEP = f"it is nested more than {_DEEPEST} levels deep"
+_LONG_DOTTED_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){40}""", re.ASCII
+)
 
 
 def _no_constant(name: str) -> None:
@@ -70,22 +75,28 @@ def properties(schema: str) -> set[str]:
 def _schema_name(path: str) -> str | None:
     if path.startswith(paths.ROSTER):
         return "roster"
+    if path.startswith(paths.REQUESTS):
+        return "request"
     if path == paths.TEAM_FILE:
         return "team"
     return "project" if paths.is_project_file(path) else layout.schema_of(path)
 
 
 def _document_problem(path: str, text: str, schema: str) -> str | None:
+    # Not tomllib, which takes more from Python 3.15 on.
+    import tomli
+
     language = "TOML" if path.endswith(".toml") else "JSON"
-    too_deep = f"it is nested more than {_DEEPEST} levels deep"
     try:
-        document = tomllib.loads(text) if language == "TOML" else _JSON.decode(text)
+        # The parser's memory grows with the square of a dotted key's length.
+        if language == "TOML" and _LONG_DOTTED_KEY.search(text):
+            return _TOO_DEEP
+        document = tomli.loads(text) if language == "TOML" else _JSON.decode(text)
     except ValueError as error:
         return f"it is not valid {language}: {error}"
     except RecursionError:
-        return too_deep
-    # A fixed limit, because where Python runs out of stack differs between its versions.
-    found = too_deep if _deeper(document, _DEEPEST) else mismatch(schema, document)
+        return _TOO_DEEP
+    found = _beyond_limits(document, _DEEPEST) or mismatch(schema, document)
     if schema == "rule" and not found:
         from kdgit.policy import rules
 
@@ -93,11 +104,14 @@ def _document_problem(path: str, text: str, schema: str) -> str | None:
     return found
 
 
-def _deeper(value: object, levels: int) -> bool:
+def _beyond_limits(value: object, levels: int) -> str | None:
+    """Fixed ones, because where Python gives up differs between its versions."""
     if not isinstance(value, dict | list):
-        return False
+        return "a number in it is too long" if isinstance(value, int) and abs(value) >> 63 else None
+    if levels == 0:
+        return _TOO_DEEP
     items = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_deeper(item, levels - 1) for item in items)
+    return next(filter(None, (_beyond_limits(item, levels - 1) for item in items)), None)
 
 
 @cache

@@ -42,10 +42,12 @@ class Call:
     def _read_tool(self, tool: str, given: "dict[str, Any]") -> None:
         texts = {key: value for key, value in given.items() if isinstance(value, str)}
         path = next((texts[key] for key in _PATHS if texts.get(key)), None)
-        if tool == "Bash":
+        if tool in ("Bash", "Monitor"):
             self.folder = disk.join(self.folder, path or "")
             self.subject = self.shell_line = texts.get("command", "")
             return
+        if tool == "Grep" and (glob := texts.get("glob") or texts.get("include_pattern")):
+            path = f"{path or '.'}/{glob}"
         if path:
             self.paths = spellings(self.folder, path)
         named = next((texts[key] for key in _SUBJECTS if key in texts), None)

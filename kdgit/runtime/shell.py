@@ -4,6 +4,7 @@ import sys
 
 from kdgit.runtime import disk, wrappers
 from kdgit.runtime.command import Command
+from kdgit.runtime.whereabouts import Whereabouts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 LIBRARIES = ("tree_sitter", "tree_sitter_bash")
 
 _DEEPEST = 10
+_MOST_UNROLLED = 200
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _VARIABLES = ("simple_expansion", "expansion")
 _WORDS = ("word", "number", "string", "raw_string", "ansi_c_string", "concatenation")
@@ -43,30 +45,36 @@ class _Reader:
     def __init__(self, parser: "Parser", folder: str) -> None:
         self.found: list[Command] = []
         self._parser = parser
-        self._folder = folder
-        self._branch: str | None = None
+        self._whereabouts = Whereabouts(folder)
         self._variables = {"HOME": disk.variable("HOME")}
         self._piped: list[Command] = []
         self._redirects: dict[int, list[Node]] = {}
+        self._walked: set[int] = set()
         self._source = b""
         self._depth = 0
 
     def script(self, text: str) -> None:
         if self._depth > _DEEPEST:
             return
-        outer = self._source, self._redirects
-        self._source, self._redirects = text.encode(errors="replace"), {}
+        outer = self._source, self._redirects, self._walked
+        self._source, self._redirects, self._walked = text.encode(errors="replace"), {}, set()
         self._depth += 1
         self._walk(self._parser.parse(self._source).root_node)
         self._depth -= 1
-        self._source, self._redirects = outer
+        self._source, self._redirects, self._walked = outer
 
     def _walk(self, root: "Node") -> None:
         stack = [root]
         while stack:
             node = stack.pop()
+            if node.id in self._walked:
+                continue
             if node.type in ("command", "declaration_command", "unset_command", "ERROR"):
                 self._command(node)
+            elif node.type == "for_statement":
+                self._loop(node)
+            elif node.type == "heredoc_body":
+                self._expand_heredoc(node)
             elif node.type == "pipeline":
                 self._pipeline(node)
             elif node.type in ("subshell", *_SUBSTITUTIONS):
@@ -79,10 +87,30 @@ class _Reader:
                 stack += reversed(node.named_children)
 
     def _subshell(self, node: "Node") -> None:
-        folder = self._folder
+        folder = self._whereabouts.folder
         for child in node.named_children:
             self._walk(child)
-        self._folder = folder
+        self._whereabouts.folder = folder
+
+    def _loop(self, node: "Node") -> None:
+        """Once for each value; inside another loop, or for a long list, for the first ones."""
+        variable, *_, body = node.named_children
+        values = node.children_by_field_name("value")
+        for value in values:
+            self._walk(value)
+        most = 1 if len(self.found) > _MOST_UNROLLED else _MOST_UNROLLED // 10
+        for word in [*map(self._word, values[:most])] or [f"${self._text(variable)}"]:
+            self._variables[self._text(variable)] = word
+            self._walk(body)
+
+    def _expand_heredoc(self, node: "Node") -> None:
+        """Unless its marker is quoted, the shell reads it as it does a string in double quotes."""
+        markers = (c for c in (node.parent or node).children if c.type == "heredoc_start")
+        text = self._text(node)
+        if ("`" in text or "$(" in text) and not set("'\"\\") & set(
+            "".join(map(self._text, markers))
+        ):
+            self.script('_="' + text.replace('"', "'") + '"')
 
     def _assign(self, node: "Node") -> None:
         name, *value = node.named_children
@@ -95,6 +123,8 @@ class _Reader:
         last = node.child_by_field_name("body")
         while last and last.type in ("list", "pipeline", "negated_command"):
             last = last.named_children[-1]
+        if last and last.type == "while_statement":
+            last = last.named_children[0]
         redirects = node.children_by_field_name("redirect")
         inner = [r for outer in redirects for r in outer.children_by_field_name("redirect")]
         if last:
@@ -118,16 +148,19 @@ class _Reader:
             parts += redirect.children_by_field_name("destination")[1:]
             parts += redirect.children_by_field_name("argument")
         sources: dict[str, list[Command]] = {}
-        for child in node.named_children:
+        fed = [r.named_children[-1] for r in redirects if r.type == "file_redirect"]
+        for child in [*fed, *node.named_children]:
             start = len(self.found)
             self._walk(child)
+            self._walked |= {child.id} if child in fed else set()
             if self.found[start:] and (word := self._word(child)).startswith(("$(", "`", "<")):
                 sources[word] = self.found[start:]
         *earlier, last = self._lines(parts)
         for words in earlier:
-            self._run(words, [], sources)
+            self._run(words, [], sources, [])
             self._piped = []
-        self._run(last, redirects, sources)
+        prefixes = (child for child in node.children if child.type == "variable_assignment")
+        self._run(last, redirects, sources, list(map(self._word, prefixes)))
 
     def _lines(self, parts: "list[Node]") -> list[list[str]]:
         """A command's words. After some pipelines the grammar runs on into the next line."""
@@ -148,14 +181,19 @@ class _Reader:
         return lines
 
     def _run(
-        self, words: list[str], redirects: "list[Node]", sources: dict[str, list[Command]]
+        self,
+        words: list[str],
+        redirects: "list[Node]",
+        sources: dict[str, list[Command]],
+        variables: list[str],
     ) -> None:
+        words = words[words[:1] == ["{"] :]  # The grammar misreads `time { ...; }`.
         if not words:
             return
         if words[0].startswith(("$(which ", "$(command -v ", "`which ")):
             words = [words[0].split()[-1].rstrip(")`"), *words[1:]]
-        command = Command(words, self._folder)
-        command.add_pushed_branches(self._branch)
+        command = Command(words, self._whereabouts.folder, variables)
+        command.add_pushed_branches(self._whereabouts.branch)
         command.fed_by = self._piped
         self.found.append(command)
         given = self._redirect(command, redirects)
@@ -163,21 +201,19 @@ class _Reader:
         if command.program in (*wrappers.SHELLS, "eval", "source", "."):
             self._run_script(command, given, sources)
         for inner in wrappers.wrapped(words):
-            self._run(inner, redirects, sources)
+            self._run(
+                inner,
+                redirects,
+                sources,
+                [w for w in words[1 : -len(inner)] if "=" in w] + variables,
+            )
 
     def _follow(self, command: Command, given: str | None) -> None:
-        """What a command changes for those after it."""
-        program, operands = command.program, command.operands
-        if program in ("cd", "pushd"):
-            self._folder = disk.join(self._folder, operands[0] if operands else "~")
-            self._branch = None
-        elif program == "git" and operands[:1] in (["checkout"], ["switch"]):
-            if len(operands) > 1 and not {"--", "."} & set(command.words):
-                self._branch = operands[1]
-        elif program in ("echo", "printf"):
+        self._whereabouts.follow(command)
+        if command.program in ("echo", "printf"):
             words = command.words[1:]
             command.text = " ".join(words[words[:1] in (["-n"], ["-e"]) :]).replace("\\n", "\n")
-        elif program == "cat" and not operands:
+        elif command.program == "cat" and not command.operands:
             command.text = given
 
     def _run_script(
@@ -186,7 +222,7 @@ class _Reader:
         kind, rest = wrappers.script_of(shell.words)
         if shell.program == "eval":
             kind, rest = "text", [" ".join(shell.words[1:])]
-        folder = self._folder
+        folder = self._whereabouts.folder
         if kind == "input":
             shell.fed_by = shell.fed_by + [c for each in sources.values() for c in each]
         else:
@@ -196,11 +232,11 @@ class _Reader:
             given = shell.fed_by[-1].text
         if kind != "input" and not shell.fed_by:
             given = rest[0] if kind == "text" and rest else None
-            self._run(rest if kind == "file" else [], [], {})
+            self._run(rest if kind == "file" else [], [], {}, [])
         if given:
             self.script(given)
         if shell.program in wrappers.SHELLS:
-            self._folder = folder
+            self._whereabouts.folder = folder
 
     def _redirect(self, command: Command, redirects: "list[Node]") -> str | None:
         """Note the files. Gives the text of a heredoc or here-string."""

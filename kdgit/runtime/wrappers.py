@@ -32,6 +32,9 @@ _WRAPPERS = {
     "watch": "-n --interval",
     "xargs": "-a -d -E -I -L -n -P -s",
 }
+_AFTER_DASHES = ("aws-vault", "doppler", "dotenv", "dotenvx", "infisical", "mise", "op")
+_RUN_BINARIES = ("bun", "pnpm", "yarn")
+_THEIR_OWN = ("cat", "dlx", "env", "exec", "ls", "patch", "rm", "test")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -43,6 +46,10 @@ def wrapped(words: list[str]) -> list[list[str]]:
     if program.rstrip("0123456789.") == "python":
         rest = _after_options(words[1:], ["-W", "-X"], keep=("-m", "-c"))
         return [] if rest[:1] == ["-c"] else [rest[1:] if rest[:1] == ["-m"] else rest]
+    if program in _AFTER_DASHES and "--" in words:
+        return [words[words.index("--") + 1 :]]
+    if program in _RUN_BINARIES and words[1:] and words[1] not in _THEIR_OWN:
+        return [words[1:]]
     if program == "command" and {"-v", "-V"} & set(words[1:2]):
         return []
     for length, name in ((2, " ".join([program, *words[1:2]])), (1, program)):
@@ -79,9 +86,10 @@ def _after_options(words: list[str], valued: list[str], keep: tuple[str, ...] = 
 def _find_actions(words: list[str]) -> list[list[str]]:
     actions: list[list[str]] = []
     inside = False
+    name = words[words.index("-name") + 1] if "-name" in words[:-1] else "{}"
     for word in words:
         if inside and word not in (";", "+"):
-            actions[-1].append(word)
+            actions[-1].append(name if word == "{}" else word)
         elif inside := word in _FIND_ACTIONS:
             actions.append([])
     return actions

@@ -127,6 +127,10 @@ class _Checker:
                 yield Finding(ERROR, path, "policy is for a person to commit, outside the agent")
             elif device and (problem := rights.problem(device.accepted.roster, key or "", path)):
                 yield Finding(WARNING, path, f"it will be held for an admin: {problem}")
+            elif (
+                device and paths.is_policy(path) and path in {h.path for h in device.accepted.held}
+            ):
+                yield Finding(WARNING, path, "it builds on a held change; see `kdgit held approve`")
 
     def _secret(self, path: str, data: bytes) -> Iterator[Finding]:
         if self._allow_secret or path.startswith(paths.ROSTER):

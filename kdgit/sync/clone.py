@@ -51,9 +51,14 @@ def _settings(device: Device, git_folder: Path, email: str) -> dict[str, str]:
     }
 
 
+def script(name: str, **values: str) -> str:
+    """A git hook that runs this kdgit."""
+    text = (resources.HOOKS / "git" / name).read_text()
+    for placeholder, value in {"python": sys.executable, "home": str(home()), **values}.items():
+        text = text.replace(f"{{{{{placeholder}}}}}", shlex.quote(value))
+    return text
+
+
 def _install_script(name: str, folder: Path) -> Path:
-    script = (resources.HOOKS / "git" / name).read_text()
-    for placeholder, value in (("{{python}}", sys.executable), ("{{home}}", str(home()))):
-        script = script.replace(placeholder, shlex.quote(value))
-    files.write_atomic(folder / name, script.encode(errors="surrogateescape"), mode=0o755)
+    files.write_atomic(folder / name, script(name).encode(errors="surrogateescape"), mode=0o755)
     return folder / name

@@ -1,5 +1,6 @@
 """This machine's part in one team: its key, its remote, and the files as it sees them."""
 
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,8 @@ from kdgit.sync.outbox import Outbox
 from kdgit.sync.position import Position
 from kdgit.trust import paths
 from kdgit.trust.accepted import Accepted
-from kdgit.trust.roster import ADMIN, Person
+from kdgit.trust.roster import ADMIN, Person, fingerprint
+from kdgit.trust.tokens import Pin
 
 if TYPE_CHECKING:
     from kdgit.policy.layers import Policy
@@ -59,8 +61,18 @@ class Device:
         """Who this device belongs to; None if it is read-only or revoked."""
         return self.accepted.roster.owners.get(self.team.public_key() or "")
 
+    @property
+    def approval(self) -> str:
+        key = fingerprint(self.team.public_key() or "")
+        return f"kdgit people approve {self.team.user} --fingerprint {key}"
+
     def require_enrolled(self) -> Person:
         person = self.accepted.roster.owners.get(self.key.public)
+        if person is None and self.team.is_waiting:
+            raise KdgitError(
+                f"This device can only read {self.team.name} until an admin approves it.",
+                f"Ask one to run: {self.approval}\nThen run `kdgit sync`.",
+            )
         if person is None:
             raise KdgitError(
                 f"This device is no longer enrolled in {self.team.name}.",
@@ -91,6 +103,32 @@ class Device:
             self.position.move_to(tip)
             self.store.tidy()
         self.team.last_sync.touch()
+        self.settle()
+
+    def follow(self, pin: Pin) -> None:
+        """Take a teammate's pin. One that this device has already passed changes nothing."""
+        with suppress(KdgitError):
+            ledger = self.position.ledger()
+            if pin.tip in ledger.nodes and any(link.hash == pin.roster for link in ledger.chain):
+                return
+        self.position.move_to(self.remote.fetch() or pin.tip, pin)
+        self.settle()
+
+    def settle(self) -> None:
+        """Do what the accepted tree asks of this device. Each step is safe to repeat."""
+        team = self.team
+        if self.accepted.baseline:
+            self.store.purge(self.accepted.baseline)
+        if team.is_waiting and self.person:
+            team.change_settings({("waiting",): None})
+        if team.next_key_file.exists():
+            from kdgit.trust.sshsig import Key
+
+            new = Key.from_openssh(team.next_key_file.read_bytes())
+            if new.public in self.accepted.roster.owners:
+                files.write_atomic(team.public_key_file, f"{new.public}\n".encode())
+                team.next_key_file.replace(team.key_file)
+                self.key = new
 
     def view(self) -> "View":
         return View(self)

@@ -1,6 +1,7 @@
 """An admin's two answers to a held change."""
 
 import difflib
+import re
 from collections.abc import Callable
 
 from kdgit.errors import KdgitError
@@ -13,17 +14,28 @@ from kdgit.trust.accepted import Held
 
 def select(device: Device, target: str) -> list[Held]:
     """The held changes at a path, below a folder, or from a commit."""
-    folder = target.rstrip("/") + "/"
+    folder, brought = target.rstrip("/") + "/", _brought_by(device, target)
     chosen = [
         change
         for change in device.accepted.held
         if change.path in (target, paths.note_path(target))
         or change.path.startswith(folder)
         or (len(target) >= 7 and change.commit.startswith(target))
+        or (change.path, change.blob) in brought
     ]
     if not chosen:
-        raise KdgitError(f"Nothing is held at {target}.", "`kdgit held` lists paths and commits.")
+        raise KdgitError(f"Nothing is held at {target}.", "Run `kdgit sync`, then `kdgit held`.")
     return chosen
+
+
+def _brought_by(device: Device, target: str) -> set[tuple[str, str | None]]:
+    """What a commit changed on main, so that a host's merge commit can be named too."""
+    if not re.fullmatch(r"[0-9a-f]{7,40}", target):
+        return set()
+    known = device.position.ledger().nodes.keys()
+    named = {commit for commit in known if commit.startswith(target)}
+    commits = device.store.commits(min(named), known - named) if len(named) == 1 else []
+    return {(path, c.new and c.new.blob) for one in commits for path, c in one.diffs[0].items()}
 
 
 def diff(device: Device, change: Held) -> str:

@@ -1,46 +1,21 @@
-"""Editing the roster, and the life of an invite."""
+"""The life of an invite."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kdgit import clock
 from kdgit.errors import KdgitError
 from kdgit.policy import validity
 from kdgit.sync.device import Device
+from kdgit.sync.roster_edits import edit_roster
 from kdgit.trust import roster
-from kdgit.trust.roster import Body, Roster
+from kdgit.trust.roster import Body
 from kdgit.trust.tokens import Invite
-
-if TYPE_CHECKING:
-    from kdgit.trust.sshsig import Key
 
 
 class Issued(NamedTuple):
     token: str
     role: str
     expires: str
-
-
-def edit_roster(
-    device: Device, message: str, email: str, edit: Callable[[Body], None], signer: "Key"
-) -> None:
-    """Publish the next version. `edit` runs again on the winner after each lost race."""
-    from kdgit.sync import publish
-
-    def build() -> str | None:
-        current, tip = device.accepted.roster, device.accepted.pin.tip
-        body = current.successor(tip)
-        edit(body)
-        if body == current.successor(tip):
-            return None
-        new = Roster(body)
-        file = new.signed_by(signer)
-        problem = validity.problem(new.path, file)
-        if problem := problem or roster.change_problem(current, new, signer.public):
-            raise KdgitError(f"The roster cannot be changed that way: {problem}.")
-        return device.store.objects.commit([tip], {new.path: file}, message, email, device.key.sign)
-
-    publish.push(device, build)
 
 
 def check_email(email: str) -> str:
@@ -55,7 +30,8 @@ def issue(device: Device, email: str, role: str | None) -> Issued:
     from kdgit.trust.sshsig import Key
 
     device.fetch()
-    admin = device.require_admin("invite people")
+    if email != device.require_enrolled().email:
+        device.require_admin("invite people")
     present = device.accepted.roster.people.get(email, {}).get("role")
     if present and role and role != present:
         raise KdgitError(
@@ -72,7 +48,7 @@ def issue(device: Device, email: str, role: str | None) -> Issued:
             {"email": email, "role": role, "key": key.public, "expires": expires}
         )
 
-    edit_roster(device, f"Invite {email}", admin.email, edit, device.key)
+    edit_roster(device, f"Invite {email}", edit)
     return Issued(Invite(device.accepted.pin, key.seed).token(), role, expires)
 
 
@@ -89,4 +65,4 @@ def withdraw_expired(device: Device) -> None:
         def edit(body: Body) -> None:
             body["invites"] = [invite for invite in body["invites"] if not is_expired(invite)]
 
-        edit_roster(device, "Withdraw expired invites", person.email, edit, device.key)
+        edit_roster(device, "Withdraw expired invites", edit)

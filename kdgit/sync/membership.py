@@ -19,8 +19,9 @@ from kdgit.home import Team, home, joined_teams
 from kdgit.placement import Placement
 from kdgit.policy import validity
 from kdgit.runtime import notices, project, turn
-from kdgit.sync import cycle, invites, render
+from kdgit.sync import cycle, invites, render, requests
 from kdgit.sync.device import Device
+from kdgit.sync.roster_edits import edit_roster
 from kdgit.trust import paths, roster
 from kdgit.trust.roster import Body
 from kdgit.trust.sshsig import Key
@@ -55,13 +56,17 @@ def found(url: str, company: str, email: str, *, daemon: bool) -> Team:
     return team
 
 
-def join(url: str, way_in: Invite | Pin, name: str | None, *, daemon: bool) -> Team:
-    """Enrol with an invite, or follow from a pin alone, read-only."""
-    pin = way_in.pin if isinstance(way_in, Invite) else way_in
-    with _visit(url, pin) as visitor:
+def join(
+    url: str, way_in: Invite | Pin | None, email: str | None, name: str | None, *, daemon: bool
+) -> Team:
+    """Enrol with an invite; else ask to be enrolled as `email`; else follow read-only."""
+    invite = Key(way_in.seed) if isinstance(way_in, Invite) else None
+    with _visit(url, way_in.pin if isinstance(way_in, Invite) else way_in) as visitor:
         team = _place_for(visitor, name)
-        if isinstance(way_in, Invite) and team.public_key() not in visitor.accepted.roster.owners:
-            _usable_invite(visitor.accepted.roster.invites, Key(way_in.seed))
+        if invite and team.public_key() not in visitor.accepted.roster.owners:
+            invited = _usable_invite(visitor.accepted.roster.invites, invite)["email"]
+            if email not in (None, invited):
+                raise KdgitError(f"This invite is for {invited}.", "Ask for one of your own.")
         team.create()
         with team.lock():
             if not team.joined:
@@ -69,9 +74,14 @@ def join(url: str, way_in: Invite | Pin, name: str | None, *, daemon: bool) -> T
             device = Device(team, url)
             if team.joined:
                 device.fetch()
-            if isinstance(way_in, Invite) and not device.person:
-                _enrol(device, Key(way_in.seed))
-            _finish(device, device.person.email if device.person else None, daemon=daemon)
+            if invite and not device.person:
+                _enrol(device, invite)
+            elif email and not device.person:
+                again = team.is_waiting and team.user == email
+                requests.file(
+                    device, email, _roster_entry(device.key if again else _new_key(device))
+                )
+            _finish(device, device.person.email if device.person else email, daemon=daemon)
     return team
 
 
@@ -82,20 +92,12 @@ def revoke_own_device(device: Device) -> bool:
     if not (person := device.person):
         return False
     key = device.key.public
-    owners = device.accepted.roster.owners
-    if all(other.role != roster.ADMIN for public, other in owners.items() if public != key):
-        raise KdgitError(
-            f"This is the last admin device of {device.team.name}; nobody could invite again.",
-            "First have someone join from `kdgit invite EMAIL --role admin`.",
-        )
 
     def edit(body: Body) -> None:
         own = body["people"][person.email]
         own["devices"] = [other for other in own["devices"] if other["key"] != key]
 
-    invites.edit_roster(
-        device, f"Revoke a device of {person.email}", person.email, edit, device.key
-    )
+    edit_roster(device, f"Revoke a device of {person.email}", edit)
     device.team.key_file.unlink()
     return True
 
@@ -147,7 +149,7 @@ def _push_first_commit(device: Device, company: str, email: str) -> None:
 
 def _was_founded_here(device: Device) -> bool:
     """An earlier `init` got its push through and was then interrupted."""
-    if not device.team.key_file.exists() or not (device.team.state / "pin").exists():
+    if not device.team.key_file.exists() or not device.team.pin_file.exists():
         return False
     try:
         device.fetch()
@@ -164,19 +166,21 @@ def _not_empty(url: str) -> KdgitError:
 
 
 @contextmanager
-def _visit(url: str, pin: Pin) -> Iterator[Device]:
+def _visit(url: str, pin: Pin | None) -> Iterator[Device]:
     """Fetch and verify in a scratch folder: the team's name is only known afterwards."""
     home().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home(), prefix=".joining-") as folder:
         visitor = Device(Team(Path(folder)), url)
         wrong_remote = KdgitError(
-            f"{remote.public(url)} does not hold the history that the invite or pin is for.",
+            f"{remote.public(url)} does not hold the history that the invite or pin is for."
+            if pin
+            else f"{remote.public(url)} does not hold a team.",
             "Check the address. If it is right, main was rewound: tell an admin.",
         )
         if not (tip := visitor.remote.fetch()):
             raise wrong_remote
         try:
-            visitor.position.move_to(tip, pin)
+            visitor.position.adopt(*visitor.position.verify(tip, pin))
         except Rewound as error:
             raise wrong_remote from error
         yield visitor
@@ -221,7 +225,7 @@ def _enrol(device: Device, invite_key: Key) -> None:
     def edit(body: Body) -> None:
         roster.enrol(body, _usable_invite(body["invites"], invite_key), entry)
 
-    invites.edit_roster(device, f"Enrol {email}", email, edit, invite_key)
+    edit_roster(device, f"Enrol {email}", edit, invite=(invite_key, email))
 
 
 def _new_key(device: Device) -> Key:
@@ -241,6 +245,7 @@ def _roster_entry(key: Key) -> Body:
 
 def _finish(device: Device, email: str | None, *, daemon: bool) -> None:
     values: dict[tuple[str, ...], object] = {("remote",): device.remote.url, ("user",): email}
+    values["waiting",] = True if email and not device.person else None
     device.team.change_settings(values if daemon else values | {("daemon",): False})
     device.team.last_sync.touch()
     render.render(device)

@@ -106,8 +106,7 @@ def versions(device: Device, id: str) -> list[Version]:
     found = []
     for write in _writes(device, id):
         commit = device.store.commit(write.commit)
-        claimed = re.search(rb"^committer .*> (\d{1,11}) ", commit.payload, re.MULTILINE)
-        date = clock.timestamp(int(claimed[1]) if claimed else 0)
+        date = clock.timestamp(commit.claimed_time)
         subject = commit.message.partition("\n")[0]
         found.append(Version(write.commit, write.detail, date, subject, write.entry is None))
     return found

@@ -45,10 +45,8 @@ def submit(
 ) -> bool:
     """Check as the pre-commit hook would, then publish. False if the change stays queued."""
     device.require_enrolled()
-    files = device.view().files
-    twins = paths.collisions(
-        [*(path for path in files if changes.get(path, b"") is not None), *changes]
-    )
+    after = {**device.view().files, **changes}
+    twins = paths.collisions(path for path, content in after.items() if content is not None)
     for path, data in changes.items():
         if problem := rights.problem(device.accepted.roster, device.key.public, path):
             raise KdgitError(

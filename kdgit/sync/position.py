@@ -33,7 +33,7 @@ class Position:
     @property
     def pin(self) -> Pin:
         try:
-            return Pin.parse((self.team.state / "pin").read_text())
+            return Pin.parse(self.team.pin_file.read_text())
         except (FileNotFoundError, KdgitError) as error:
             raise KdgitError(
                 f"This device has lost its pin for {self.team.name}.",
@@ -43,25 +43,27 @@ class Position:
     @cached_property
     def accepted(self) -> Accepted:
         stored = self._load("accepted.json", Accepted.from_json, self.pin)
-        return stored or self._verify(self.pin.tip, self.pin)[1]
+        return stored or self.verify(self.pin.tip, self.pin)[1]
 
     def ledger(self) -> Ledger:
         stored = self._load("ledger.json", Ledger.from_json, self.pin)
-        return stored or self._verify(self.pin.tip, self.pin)[0]
+        return stored or self.verify(self.pin.tip, self.pin)[0]
 
     def move_to(self, tip: str, pin: Pin | None = None) -> None:
         """Verify up to `tip`, from the stored pin or a given one. An error changes nothing."""
-        pin = pin or self.pin
-        ledger, result = self._verify(tip, pin)
+        self.adopt(*self.verify(tip, pin or self.pin))
+
+    def adopt(self, ledger: Ledger, result: Accepted) -> None:
+        tip = result.pin.tip
         self.store.keep(tip)
         for name, data in (("ledger.json", ledger), ("accepted.json", result)):
             stored = json.dumps({"kdgit": __version__, "data": data.to_json()}).encode()
             files.write_atomic(self.team.state / name, stored, durable=False)
-        files.write_atomic(self.team.state / "pin", f"{result.pin}\n".encode())
+        files.write_atomic(self.team.pin_file, f"{result.pin}\n".encode())
         self.accepted = result
 
     def preview(self, tip: str) -> Accepted:
-        return self._verify(tip, self.pin)[1]
+        return self.verify(tip, self.pin)[1]
 
     def is_at(self, tip: str) -> bool:
         """Whether a sync that finds this tip has nothing to verify or store."""
@@ -72,12 +74,20 @@ class Position:
             self.accepted = stored
         return stored is not None
 
-    def _verify(self, tip: str, pin: Pin) -> tuple[Ledger, Accepted]:
+    @property
+    def contents(self) -> "_Contents":
+        return _Contents(self.store)
+
+    def verify_anew(self) -> tuple[Ledger, Accepted]:
+        return self.verify(self.pin.tip, self.pin, resume=False)
+
+    def verify(self, tip: str, pin: Pin | None, *, resume: bool = True) -> tuple[Ledger, Accepted]:
+        """With no pin, whichever team the history holds is believed."""
         from kdgit.trust import verify
 
-        contents = _Contents(self.store)
+        contents = self.contents
         ledger = verify.advance(
-            self._load("ledger.json", Ledger.from_json, pin) or Ledger(),
+            (resume and pin and self._load("ledger.json", Ledger.from_json, pin)) or Ledger(),
             pin,
             tip,
             lambda known: contents.commits(tip, known),

@@ -37,7 +37,8 @@ def render(device: Device) -> "Snapshot":
     whole = policy.is_current and team.allowed_signers.exists()
     if not current or current["source"] != source or not whole:
         _write_signers(device)
-        current = _swap(team, view, current, {"source": source, **policy.write()})
+        parts = {"source": source, "baseline": device.accepted.baseline}
+        current = _swap(team, view, current, parts | policy.write())
         _forget_old_sessions()
     memory.prune()
     policy.prune()
@@ -46,7 +47,11 @@ def render(device: Device) -> "Snapshot":
 
 
 def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot") -> "Snapshot":
-    name = f"catalog-{_digest(__version__, sorted(view.notes.items()))}.db"
+    name = f"catalog-{_digest(__version__, parts['baseline'], sorted(view.notes.items()))}.db"
+    if current and current["baseline"] != parts["baseline"]:
+        # An updated catalog or index keeps deleted text in its free space.
+        shutil.rmtree(team.cache / "search", ignore_errors=True)
+        current = None
     if not current or current["catalog"] != name:
         _build_catalog(
             team.cache / name, team.cache / current["catalog"] if current else None, view

@@ -1,4 +1,4 @@
-"""Putting back a main that was rewound, rewritten or deleted, without a forced push."""
+"""Putting back a main that was rewound, rewritten or deleted."""
 
 from kdgit.errors import RemoteAway, Rewound
 from kdgit.sync.device import Device
@@ -12,12 +12,21 @@ def restore(device: Device) -> bool:
         email = device.require_enrolled().email
         ours, theirs = device.accepted.pin.tip, device.remote.fetch()
         behind = theirs in device.position.ledger().nodes
-        tip = ours if theirs is None or behind else _merge(device, ours, theirs, email)
-        if not device.remote.push(tip):
+        # Merging the history from before a rewrite would bring back what that purged.
+        purged = bool(theirs and _lacks_baseline(device, theirs))
+        tip = ours if theirs is None or behind or purged else _merge(device, ours, theirs, email)
+        if not device.remote.push(tip, replacing=theirs if purged else None):
             raise RemoteAway("The remote's main moved meanwhile.", "Try again.") from None
         device.position.move_to(tip)
         return True
     return False
+
+
+def _lacks_baseline(device: Device, tip: str) -> bool:
+    baseline = device.accepted.baseline
+    return bool(
+        baseline and baseline.encode() not in device.store.git("rev-list", "--max-parents=0", tip)
+    )
 
 
 def _merge(device: Device, ours: str, theirs: str, email: str) -> str:

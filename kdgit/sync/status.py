@@ -6,9 +6,10 @@ from typing import Any
 from kdgit import clock
 from kdgit.git import remote
 from kdgit.runtime import scope
-from kdgit.sync import caches, pausing
+from kdgit.sync import caches, pausing, requests
 from kdgit.sync.device import Device
 from kdgit.trust import paths
+from kdgit.trust.roster import fingerprint
 
 
 def summary(device: Device) -> dict[str, Any]:
@@ -32,6 +33,7 @@ def summary(device: Device) -> dict[str, Any]:
         "tip": accepted.pin.tip,
         "notes": len(view.notes),
         "held": len(accepted.held),
+        "requests": requests.addresses(device),
         "queued": sorted(device.outbox.edits),
         "conflicts": conflicts,
     }
@@ -45,6 +47,8 @@ def status(device: Device) -> dict[str, Any]:
         "remote": remote.public(team.remote),
         "user": team.user,
         "role": person.role if person else None,
+        "fingerprint": fingerprint(key) if (key := team.public_key()) else None,
+        "waiting": team.is_waiting,
         "read_only": team.user is None,
         "last_sync": clock.timestamp(team.last_sync.stat().st_mtime) if synced else None,
         "people": sum(bool(person["devices"]) for person in roster.people.values()),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from kdgit.trust import paths
+from kdgit.trust import paths, reasons
 from kdgit.trust.history import Entry
 from kdgit.trust.ledger import Ledger, Record
 from kdgit.trust.roster import Roster
@@ -37,6 +37,10 @@ class Accepted:
     """Path to blob."""
     held: list[Held]
     overruled: list[Overruled]
+    requests: dict[str, str]
+    """The unchecked files in the folder for requests to join."""
+    baseline: str | None
+    has_purged_history: bool
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"pin": str(self.pin), "roster": self.roster.body}
@@ -45,7 +49,9 @@ class Accepted:
     def from_json(cls, data: dict[str, Any]) -> "Accepted":
         held = [Held(*row) for row in data["held"]]
         overruled = [Overruled(*row) for row in data["overruled"]]
-        return cls(Pin.parse(data["pin"]), Roster(data["roster"]), data["files"], held, overruled)
+        pin, roster = Pin.parse(data["pin"]), Roster(data["roster"])
+        rest = (data[key] for key in ("requests", "baseline", "has_purged_history"))
+        return cls(pin, roster, data["files"], held, overruled, *rest)
 
 
 def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accepted:
@@ -63,7 +69,7 @@ def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accep
         if entry == entries.get(path) or not paths.is_governed(path):
             continue
         if path in twins:
-            commit, reason = winners[path].commit, paths.twin_problem(twins[path])
+            commit, reason = winners[path].commit, reasons.invalid(paths.twin_problem(twins[path]))
         else:
             commit, reason = _blame(ledger.refusals.get(path, []), entry, ledger.pin.tip)
         held.append(Held(path, commit, reason, entry.blob if entry else None))
@@ -73,12 +79,14 @@ def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accep
         for write in _losers(ledger, ledger.writes[path], winner)
     ]
     files = {path: entry.blob for path, entry in entries.items()}
-    return Accepted(ledger.pin, roster, files, held, overruled)
+    requests = {p: entry.blob for p, entry in main.items() if p.startswith(paths.REQUESTS)}
+    purged = ledger.has_purged_history
+    return Accepted(ledger.pin, roster, files, held, overruled, requests, ledger.baseline, purged)
 
 
 def _blame(refusals: list[Record], entry: Entry | None, tip: str) -> tuple[str, str]:
     newest = max((refusal for refusal in refusals if refusal.entry == entry), default=None)
-    return (newest.commit, newest.detail) if newest else (tip, "no signed commit wrote this")
+    return (newest.commit, newest.detail) if newest else (tip, reasons.NO_WRITE)
 
 
 def _losers(ledger: Ledger, writes: list[Record], winner: Record) -> list[Record]:

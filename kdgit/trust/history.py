@@ -1,5 +1,6 @@
 """Unverified history, as verification is given it."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
@@ -31,6 +32,12 @@ class Commit(NamedTuple):
     @property
     def message(self) -> str:
         return self.payload.partition(b"\n\n")[2].decode(errors="surrogateescape")
+
+    @property
+    def claimed_time(self) -> int:
+        """For people to read. Verification never does."""
+        found = re.search(rb"^committer .*> (\d{1,11}) ", self.payload, re.MULTILINE)
+        return int(found[1]) if found else 0
 
     @property
     def approvals(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The verified position: all that is needed to go on verifying from a tip."""
 
+from bisect import insort
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -44,6 +45,7 @@ class Link(NamedTuple):
     head: str | None
     blob: str
     commits: list[str]
+    is_baseline: bool
 
 
 @dataclass
@@ -53,6 +55,20 @@ class Ledger:
     chain: list[Link] = field(default_factory=list)
     writes: dict[str, list[Record]] = field(default_factory=dict)
     refusals: dict[str, list[Record]] = field(default_factory=dict)
+
+    @property
+    def rewrite(self) -> Link | None:
+        """The newest version that rewrote the history."""
+        return next((link for link in reversed(self.chain) if link.is_baseline), None)
+
+    @property
+    def baseline(self) -> str | None:
+        return self.rewrite.head if self.rewrite else None
+
+    @property
+    def has_purged_history(self) -> bool:
+        """Whether somebody merged commits from before the rewrite back in."""
+        return bool(self.baseline and sum(node.depth == 1 for node in self.nodes.values()) > 1)
 
     def add_commit(self, commit: str, parents: Iterable[str]) -> None:
         nodes = [self.nodes[parent] for parent in parents]
@@ -71,14 +87,21 @@ class Ledger:
     def contains(self, commit: str, link: Link) -> bool:
         return any(self.descends(commit, adder) for adder in link.commits)
 
-    def record(self, commit: str, entry: Entry | None, detail: str) -> Record:
-        return Record(self.nodes[commit].depth, commit, entry, detail)
+    def write(self, commit: str, path: str, entry: Entry | None, signer: str) -> None:
+        insort(
+            self.writes.setdefault(path, []),
+            Record(self.nodes[commit].depth, commit, entry, signer),
+        )
+
+    def refuse(self, commit: str, path: str, entry: Entry | None, reason: str) -> None:
+        self.refusals.setdefault(path, []).append(
+            Record(self.nodes[commit].depth, commit, entry, reason)
+        )
 
     def accepted_at(self, commit: str, path: str) -> Entry | None:
         """No write descends from the deepest one, so the deepest is the winner."""
-        writes = (w for w in self.writes.get(path, []) if self.descends(commit, w.commit))
-        winner = max(writes, default=None)
-        return winner.entry if winner else None
+        deepest_first = reversed(self.writes.get(path, []))
+        return next((w.entry for w in deepest_first if self.descends(commit, w.commit)), None)
 
     def to_json(self) -> dict[str, Any]:
         # Hexadecimal, because a long branch makes `above` longer than JSON's integers may be.

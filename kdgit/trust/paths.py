@@ -8,6 +8,7 @@ from kdgit.trust.history import REGULAR_MODES, Entry
 
 TEAM_FILE = "kdgit.toml"
 ROSTER = "trust/roster/"
+REQUESTS = "trust/requests/"
 NOTES = "notes/"
 MEMBER_FOLDERS = (NOTES, "handoffs/", "tickets/")
 CONFLICT_MARK = ".conflict-"
@@ -75,7 +76,7 @@ def entry_problem(path: str, entry: Entry | None) -> str | None:
 
 
 def twin_problem(twin: str) -> str:
-    return f"its name differs from {twin} only in case or in how accents are encoded"
+    return f"its name clashes with {twin} in case, in how accents are encoded, or as a folder"
 
 
 def fold(path: str) -> str:
@@ -84,6 +85,17 @@ def fold(path: str) -> str:
 
 
 def collisions(paths: Iterable[str]) -> dict[str, str]:
-    """Each path that folds to the same as an earlier one, with that earlier one."""
-    first: dict[str, str] = {}
-    return {path: kept for path in paths if (kept := first.setdefault(fold(path), path)) != path}
+    """Each path that cannot be on one disk with an earlier one, with that earlier one."""
+    files: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    found = {}
+    for path in paths:
+        name = fold(path)
+        above = [name[: slash.start()] for slash in re.finditer("/", name)]
+        rivals = (files.get(name), folders.get(name), *map(files.get, above))
+        if rival := next((each for each in rivals if each not in (None, path)), None):
+            found[path] = rival
+        else:
+            files[name] = path
+            folders |= dict.fromkeys(above, path)
+    return found

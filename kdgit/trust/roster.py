@@ -4,6 +4,7 @@ A version is named by the hash of its canonical body, not of its file, so that s
 signed body with other spacing cannot pose as a rival version.
 """
 
+import base64
 import copy
 import hashlib
 import json
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from kdgit.trust.sshsig import Key
 
 ADMIN, MEMBER, VIEWER = ROLES = ("admin", "member", "viewer")
+
+_OF_A_REWRITE = ("baseline", "replaces")
+_SHORTEST_FINGERPRINT = 8
 
 Body = dict[str, Any]
 
@@ -42,6 +46,11 @@ class Roster:
     @property
     def invites(self) -> list[Body]:
         return list(self.body["invites"])
+
+    @property
+    def baseline(self) -> str | None:
+        """The commit that the history starts at anew, if this version rewrote it."""
+        return self.body.get("baseline")
 
     @cached_property
     def canonical(self) -> bytes:
@@ -77,13 +86,29 @@ class Roster:
     def successor(self, head: str) -> Body:
         """The body of the next version, to edit and then sign."""
         links = {"version": self.version + 1, "previous": self.hash, "head": head}
-        return copy.deepcopy(self.body) | links
+        kept = {key: value for key, value in self.body.items() if key not in _OF_A_REWRITE}
+        return copy.deepcopy(kept) | links
 
-    def signed_by(self, key: "Key") -> bytes:
+    def signed_by(self, key: "Key", namespace: str | None = None) -> bytes:
         from kdgit.trust import sshsig
 
-        file = {"signed": self.body, "signature": key.sign(self.canonical, sshsig.ROSTER)}
+        signature = key.sign(self.canonical, namespace or sshsig.ROSTER)
+        file = {"signed": self.body, "signature": signature}
         return json.dumps(file, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def fingerprint(key: str) -> str:
+    """As `ssh-keygen -l` prints it."""
+    text = key.partition(" ")[2].rstrip("=")
+    # A roster's schema does not promise whole base64, and this must not fail on any of it.
+    digest = hashlib.sha256(base64.b64decode(text[: len(text) - (len(text) % 4 == 1)] + "=="))
+    return "SHA256:" + base64.b64encode(digest.digest()).decode().rstrip("=")
+
+
+def is_meant(key: str, text: str) -> bool:
+    """Whether `text` is the start of this key's fingerprint."""
+    start = text.strip().removeprefix("SHA256:")
+    return len(start) >= _SHORTEST_FINGERPRINT and fingerprint(key).startswith(f"SHA256:{start}")
 
 
 def first_version(email: str, device: Body) -> Roster:
@@ -119,6 +144,8 @@ def _allowed(previous: Roster, roster: Roster, signer: str) -> bytes | None:
     body = previous.successor(roster.body["head"])
     if (person := previous.owners.get(signer)) and person.email in roster.people:
         body["people"][person.email]["devices"] = roster.people[person.email]["devices"]
+        if _of_others(previous, person) == _of_others(roster, person):
+            body["invites"] = roster.invites
     elif (invite := previous.invite_for(signer)) and (
         devices := roster.people.get(invite["email"], {}).get("devices")
     ):
@@ -126,3 +153,8 @@ def _allowed(previous: Roster, roster: Roster, signer: str) -> bytes | None:
     else:
         return None
     return Roster(body).canonical
+
+
+def _of_others(roster: Roster, person: Person) -> list[Body]:
+    """The invites apart from those for further devices of this person."""
+    return [each for each in roster.invites if (each["email"], each["role"]) != person]

@@ -1,4 +1,4 @@
-"""Which commits write which paths (steps 3 and 4 of docs/architecture.md).
+"""Which commits write which paths (steps 3, 4 and 6 of docs/architecture.md).
 
 Invariants:
 - Identity comes from the signing key alone. No author field or date is read.
@@ -10,8 +10,8 @@ import tomllib
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 
-from kdgit.errors import Rewound
-from kdgit.trust import paths, rights, sshsig
+from kdgit.errors import Rewound, RosterMismatch
+from kdgit.trust import paths, reasons, rights, sshsig
 from kdgit.trust.chain import Chain
 from kdgit.trust.history import NO_BLOB, Commit, Contents, Entry
 from kdgit.trust.ledger import Ledger
@@ -24,7 +24,7 @@ NewCommits = Callable[[Container[str]], Sequence[Commit]]
 
 def advance(
     ledger: Ledger,
-    pin: Pin,
+    pin: Pin | None,
     tip: str,
     new_commits: NewCommits,
     contents: Contents,
@@ -37,23 +37,74 @@ def advance(
     commits = new_commits(ledger.nodes)
     for commit in commits:
         ledger.add_commit(commit.id, commit.parents)
-    if not ledger.descends(tip, pin.tip):
-        raise Rewound(
-            f"The remote's main was rewound or rewritten: it lacks commit {pin.tip[:12]}.",
-            "This device keeps what it had. If that was a mistake, put it back with "
-            "`kdgit sync --restore` on a machine that was up to date.",
-        )
     known_versions = len(ledger.chain)
     chain = Chain(ledger, contents)
-    chain.extend(commits, pin)
+    try:
+        chain.extend(commits, pin, tip)
+    except RosterMismatch:
+        if pin and not ledger.descends(tip, pin.tip):
+            raise _rewound(pin) from None
+        raise
+    if pin:
+        _require_forward(ledger, chain, pin, tip)
     heads = [link.head for link in ledger.chain[known_versions:] if link.head]
-    if ledger.pin and not all(ledger.descends(head, pin.tip) for head in heads):
-        # A version from a side branch also judges commits that were already verified.
+    if ledger.pin and not all(_follows(ledger, head, ledger.pin.tip) for head in heads):
+        # A version from a side branch or a rewrite also judges what was already verified.
         return advance(Ledger(), pin, tip, new_commits, contents, track)
+    rewrite = ledger.rewrite
     for commit in track(commits):
-        _Judgement(commit, ledger, chain, contents).enter()
+        if rewrite and commit.id == rewrite.head:
+            _enter_baseline(commit, chain.signer(rewrite), ledger, chain, contents)
+        else:
+            _Judgement(commit, ledger, chain, contents).enter()
     ledger.pin = Pin(ledger.chain[-1].version, ledger.chain[-1].hash, tip)
     return ledger
+
+
+def _follows(ledger: Ledger, commit: str, ancestor: str) -> bool:
+    return commit in ledger.nodes and ledger.descends(commit, ancestor)
+
+
+def _require_forward(ledger: Ledger, chain: Chain, pin: Pin, tip: str) -> None:
+    """A device never goes back, except to a baseline that an admin signed after its pin."""
+    rewrite = next((link for link in ledger.chain[pin.version :] if link.is_baseline), None)
+    if not rewrite:
+        if not ledger.descends(tip, pin.tip):
+            raise _rewound(pin)
+        return
+    replaced = chain.roster(rewrite).body.get("replaces")
+    # A host can keep a rewrite whose push it refused, and serve it much later.
+    if replaced != pin.tip and _follows(ledger, pin.tip, replaced or ""):
+        raise RosterMismatch(
+            f"The history was rewritten by {chain.signer(rewrite)}, but from an older state than "
+            "this device has. This device keeps what it had.",
+            "Ask that admin. To follow it and lose the newer changes, run `kdgit trust pin PIN`.",
+        )
+
+
+def _rewound(pin: Pin) -> Rewound:
+    return Rewound(
+        f"The remote's main was rewound or rewritten: it lacks commit {pin.tip[:12]}.",
+        "This device keeps what it had. If that was a mistake, put it back with "
+        "`kdgit sync --restore` on a machine that was up to date.",
+    )
+
+
+def _enter_baseline(
+    commit: Commit, admin: str, ledger: Ledger, chain: Chain, contents: Contents
+) -> None:
+    """The roster version that names it vouches for every valid file in it, whoever's it is."""
+    versions = {chain.roster(link).path for link in ledger.chain}
+    for path, (_, entry) in commit.diffs[0].items():
+        if not paths.is_governed(path):
+            continue
+        problem = paths.entry_problem(path, entry) or contents.problem(path, entry)
+        if path.startswith(paths.ROSTER) and path not in versions:
+            problem = "it is not a version of the roster"
+        if problem:
+            ledger.refuse(commit.id, path, entry, reasons.invalid(problem))
+        else:
+            ledger.write(commit.id, path, entry, admin)
 
 
 class _Judgement:
@@ -87,10 +138,10 @@ class _Judgement:
                 continue
             if len(self.commit.parents) > 1 and path not in approved and self._kept(path, entry):
                 continue
-            problem = self._problem(path, entry, path in approved)
-            records = self.ledger.refusals if problem else self.ledger.writes
-            record = self.ledger.record(self.commit.id, entry, problem or self.signer)
-            records.setdefault(path, []).append(record)
+            if reason := self._reason(path, entry, path in approved):
+                self.ledger.refuse(self.commit.id, path, entry, reason)
+            else:
+                self.ledger.write(self.commit.id, path, entry, self.signer)
 
     def _approved(self) -> dict[str, Entry | None]:
         """An approval counts only for what the commit's own tree holds."""
@@ -115,24 +166,38 @@ class _Judgement:
         accepted = self.ledger.accepted_at(self.commit.id, path)
         return entry == accepted or entry in self._held_in_parents(path, entry)
 
-    def _problem(self, path: str, entry: Entry | None, approved: bool) -> str | None:
+    def _reason(self, path: str, entry: Entry | None, approved: bool) -> str | None:
+        """Why this change is not a write."""
+        if not self.judges and self.ledger.rewrite:
+            return reasons.BEFORE_REWRITE
         if path.startswith(paths.ROSTER):
-            return self.chain.problem(self.commit, path)
-        if self.commit.signature is None:
-            return "the commit is not signed"
+            problem = self.chain.problem(self.commit, path)
+            return problem and reasons.of_roster(problem)
         if self.key is None:
-            return "the commit has no valid ed25519 SSH signature"
+            return reasons.unsigned(self.commit)
         if not self.judges:
-            return "the commit does not descend from the team's roster"
+            return reasons.NO_ROSTER
+        if any(self.key not in roster.owners for roster in self.judges):
+            return reasons.UNKNOWN_KEY
+        # Rights come first, so that only those who may write a file can have it parsed.
+        if problem := self._lacks_right(path, changes_remotes=False):
+            return reasons.no_right(problem)
         if problem := paths.entry_problem(path, entry) or self.contents.problem(path, entry):
-            return problem
+            return reasons.invalid(problem)
         remotes = paths.is_project_file(path) and self._changes_remotes(path, entry)
-        for roster in self.judges:
-            if problem := rights.problem(roster, self.key, path, changes_remotes=remotes):
-                return problem
+        if remotes and (problem := self._lacks_right(path, changes_remotes=True)):
+            return reasons.no_right(problem)
         needs_clean = paths.is_policy(path) or len(self.commit.parents) > 1
         if needs_clean and not approved and self._held_in_parents(path, entry):
-            return "it builds on a change that is held"
+            return reasons.ON_HELD
+        return None
+
+    def _lacks_right(self, path: str, *, changes_remotes: bool) -> str | None:
+        for roster in self.judges:
+            if found := rights.problem(
+                roster, self.key or "", path, changes_remotes=changes_remotes
+            ):
+                return found
         return None
 
     def _changes_remotes(self, path: str, entry: Entry | None) -> bool:

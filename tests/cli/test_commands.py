@@ -80,7 +80,7 @@ def test_bad_input_names_its_cause(ada):
         ("note", "show", "app/vacum"): "Did you mean app/vacuum?",
         ("note", "put", "app/../../x", "-"): "`..`",
         ("note", "put", "/etc/x", "-"): "empty",
-        ("note", "put", "app/VACUUM", "-"): "only in case",
+        ("note", "put", "app/VACUUM", "-"): "in case",
         ("note", "put", "app/a", "missing.md"): "missing.md: cannot read it",
         ("note", "add", "???"): "--id",
         ("note", "add", "A", "--supersedes", "nothing"): "There is no note nothing",

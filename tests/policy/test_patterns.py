@@ -77,6 +77,7 @@ def test_a_hook_agrees_with_re_and_the_prefilter_loses_no_match(pieces, text):
         ("src/*.{ts,tsx}", "src/a.tsx", "src/a/b.ts"),
         ("**/gen/**/*.py", "gen/a.py", "regen/a.py"),
         ("./v[0-9]/?.md", "x/../v2/é.md", "vx/a.md"),
+        ("[A-Z][-_][!a-c].md", "R_d.md", "R_a.md"),
         ("app/[id]/*", "app/[id]/page.tsx", "app/x/page.tsx"),
         (["db/**", "!db/README.md"], "db/a", "db/README.md"),
         ("//etc/**", "/etc/hosts", "etc/hosts"),

@@ -97,3 +97,18 @@ def test_export_keeps_the_rest_of_agents_md(ada):
     assert file.read_bytes() == mine
     file.write_text("<!-- kdgit:begin -->\nMine")
     assert "do not make one pair" in ada.kdgit("agents", "export", code=1).err
+
+
+def test_a_shared_command_stays_its_authors_and_linked_folders_break_nothing(world):
+    ada = world.machine("ada")
+    write_files(
+        ada.home, {".claude/commands/ship.md": "Ship", ".agents/skills/x": "", ".codex/x": ""}
+    )
+    (ada.home / ".claude/skills").symlink_to("../.agents/skills")
+    (ada.home / ".agents/skills/deploy").symlink_to("nowhere")
+    world.found(admin=ada)
+    team = {"company/commands/ship.md": "Ship", "company/skills/deploy/SKILL.md": "Deploy"}
+    assert ada.push(team).err == ""
+    assert ada.refusal("kdgit pause")
+    ada.kdgit("agents", "uninstall")
+    assert (ada.home / ".claude/commands/ship.md").read_text() == "Ship"

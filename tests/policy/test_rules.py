@@ -275,6 +275,7 @@ def test_a_permission_prompt_is_answered_and_nothing_waits_for_its_program(ada):
         ada,
         yes={"event": "tool.check", "except": ["Write"], "ask": "allow"},
         no={"event": "tool.check", "match": "sudo", "ask": "deny"},
+        never={"event": "tool.check", "match": "doas", "deny": "No."},
         ring={"event": "tool.check", "run": python(ring, "{subject}"), "timeout": 60},
     )
 
@@ -282,6 +283,7 @@ def test_a_permission_prompt_is_answered_and_nothing_waits_for_its_program(ada):
         return ada.tool(tool, "PermissionRequest", **arguments).get("decision", {}).get("behavior")
 
     assert (asked("Bash", command="ls"), asked("Bash", command="sudo ls")) == ("allow", "deny")
+    assert asked("Bash", command="doas ls") == "deny"
     assert asked("Write", file_path="rang") is None
     assert asked("AskUserQuestion") is asked("ExitPlanMode") is None
     (ada.cwd / "go").touch()

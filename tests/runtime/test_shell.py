@@ -56,6 +56,10 @@ def fires(words, line, **rule):
         "ls | xargs -n1 -I{} git -C {} push --force",
         "find . -name .git -execdir git push --force \\;",
         "time git push --force # now",
+        "time { git push --force; }",
+        'cat <<EOF\n  say "`git push --force`"\nEOF',
+        "for o in -v --force; do git push $o; done",
+        "aws-vault exec prod -- git push --force",
         "é=1; echo ✓ && git push --force",
         " && ".join(["true"] * 2000 + ["git push --force"]),
     ],
@@ -114,6 +118,15 @@ def test_text_that_does_not_run_is_not_a_command(line):
         ("find -delete", "find . -delete", "find . -depth -ls -type f"),
         ("aws s3 rm s3://prod*", "aws s3 rm s3://prod/a", "aws s3 rm s3://dev/a"),
         ("./deploy.sh", "bash scripts/deploy.sh", "cat deploy.sh"),
+        ("npm publish", "npm --loglevel warn publish", "npm --silent run publish"),
+        ("gh pr merge", "gh -R a/b pr merge 3", "gh pr list --search merge"),
+        (
+            "prisma migrate reset",
+            "npx -y prisma@6 migrate reset",
+            "pnpm prisma migrate dev -n reset",
+        ),
+        ("python manage.py flush", "python3 api/manage.py flush", "python xmanage.py flush"),
+        ("CI=1 node", "env CI=1 nice node a.js", "CI=0 node a.js"),
         ("sudo", "X=1 sudo ls", "man sudo"),
         ("git commit", "git commit", "git commit-tree x"),
         ("touch x", "touch a x", "touch xx"),
@@ -128,6 +141,7 @@ def test_words(words, yes, no):
 
 def test_paths_follow_cd_and_leave_a_subshell():
     assert fires("rm", "cd db && rm migrations/1.sql", paths="db/migrations")
+    assert fires("rm", "cd /; cd -; pushd /; popd; rm db/migrations/1", paths="db/migrations")
     assert not fires("rm", "(cd db && ls); rm migrations/1.sql", paths="db/migrations")
 
 

@@ -155,7 +155,7 @@ def test_leave_publishes_revokes_and_cleans_up_and_the_machine_can_rejoin(world,
 
 
 def test_the_last_admin_device_leaves_only_by_force(ada):
-    assert "last admin device" in ada.kdgit("leave", "--purge", code=1).err
+    assert "the last admin" in ada.kdgit("leave", "--purge", code=1).err
     assert ada.json("leave", "--force")["revoked"] is False
     assert (ada.team / "state/device.key").exists()
 

@@ -14,7 +14,9 @@ PROJECT = "projects/app/project.toml"
 
 def held(machine):
     machine.kdgit("sync")
-    return {change["path"]: change["reason"] for change in machine.json("held")}
+    found = machine.json("held")
+    assert all("`kdgit " in change["reason"] for change in found), "each says what to do"
+    return {change["path"]: change["reason"].partition("; ")[0] for change in found}
 
 
 def next_roster(checkout, signer, edit):
@@ -36,9 +38,8 @@ def test_an_unsigned_commit_changes_nothing_and_stops_nothing(world, ada, bo):
     assert bo.rendered() == {"app/edit": "True", "app/gone": "Kept", "app/later": "Later"}
     assert bo.json("search", "lie") == []
     assert bo.status()["project_here"] == "app"
-    assert bo.json("held") == [
-        {"path": path, "commit": commit, "reason": "the commit is not signed"}
-        for path in [*changes, PROJECT]
+    assert [(h["path"], h["commit"], h["reason"][:24]) for h in bo.json("held")] == [
+        (path, commit, "the commit is not signed") for path in [*changes, PROJECT]
     ]
     newcomer = world.enrol(ada, "cy")
     assert (newcomer.rendered(), newcomer.json("held")) == (bo.rendered(), bo.json("held"))
@@ -104,7 +105,9 @@ def test_an_unsigned_merge_keeps_signatures_but_cannot_alter(world, ada, bo):
         host.git("pull", "-q")
         host.git("merge", "--no-ff", "-s", strategy, "-m", "Merge", f"origin/{name}")
         host.git("push", "-q")
-    assert held(ada) == {"notes/app/dropped.md": "the commit is not signed"}
+    assert held(ada) == {
+        "notes/app/dropped.md": "a merge that is not signed changed, combined or dropped this"
+    }
     assert ada.rendered() == {"app/kept": "kept", "app/dropped": "dropped"}
 
 
@@ -300,3 +303,21 @@ def test_verifying_from_scratch_gives_what_continuing_gave(world, ada, bo):
         (bo.team / "state" / name).write_text("damaged")
     shutil.rmtree(bo.team / "state/repo.git")
     assert (held(bo), files_below(bo.memory)) == before
+
+
+def test_no_file_that_a_member_may_write_stops_a_sync(ada, bo):
+    own = f"people/{bo.email}/choices.toml"
+    checkout = bo.clone()
+    for text in ("packages = 0x" + "f" * 4000, "a." * 200_000 + "a = 1"):
+        checkout.publish({own: text, "notes/app/a.md": '---\ntitle: "\\UFFFFFFFF"\n---\nA'}, "-n")
+        assert list(held(ada)) == [own]
+    assert ada.ids("search", "a") == ["app/a"]
+
+
+def test_a_folder_in_the_place_of_an_accepted_file_is_held(world, ada):
+    ada.push({"company/skills/s/SKILL.md": "S", "company/skills/s/ref": "File"})
+    world.stranger().publish({"company/skills/s/ref": None})
+    ada.push({"company/skills/s/ref/a.md": "A"})
+    assert "as a folder" in held(ada)["company/skills/s/ref/a.md"]
+    ada.kdgit("held", "approve", "company/skills/s/ref")
+    assert (ada.home / ".claude/skills/s/ref/a.md").read_text() == "A"

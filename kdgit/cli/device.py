@@ -1,0 +1,112 @@
+"""device ..."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import ADMIN, AsJson, TeamName, columns, examples, report
+from kdgit.cli.membership import send_invite
+from kdgit.cli.people import changing_roster
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.sync import keys
+from kdgit.sync.device import Device
+from kdgit.trust import roster
+
+app = typer.Typer()
+devices = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    devices,
+    name="device",
+    help="The machines and keys that sign for people.",
+    rich_help_panel=ADMIN,
+    epilog=examples("device list", "device invite", "device add ~/.ssh/id_ed25519.pub"),
+)
+
+
+@devices.command("list", epilog=examples("device list", "device list bo@example.com --json"))
+def list_(
+    email: Annotated[str | None, typer.Argument(help="Only this person's.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the enrolled devices and registered keys."""
+    found = _of(Device(select_team(team)), email and email.lower())
+    report(as_json, found, _lines(found))
+
+
+def _of(device: Device, email: str | None) -> list[dict[str, Any]]:
+    own = device.team.public_key()
+    return [
+        each._asdict() | {"fingerprint": each.fingerprint, "this_device": each.key == own}
+        for each in keys.enrolled(device.accepted.roster)
+        if email in (None, each.email)
+    ]
+
+
+def _lines(found: list[dict[str, Any]]) -> list[str]:
+    remarks = {"this_device": "this device", "external": "registered SSH key"}
+    return columns(
+        [
+            (d["email"], d["name"], d["fingerprint"], "".join(remarks[k] for k in remarks if d[k]))
+            for d in found
+        ]
+    )
+
+
+@devices.command(epilog=examples("device invite"))
+def invite(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Print the one command that sets up another machine of your own."""
+    send_invite(team, None, None, as_json)
+
+
+@devices.command(epilog=examples("device add ~/.ssh/id_ed25519.pub"))
+def add(
+    file: Annotated[Path, typer.Argument(help="An ed25519, ECDSA, RSA or hardware .pub file.")],
+    name: Annotated[str | None, typer.Option(help="The key's comment, if left out.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Register the SSH key that your own git signs with, so that those commits count."""
+    text = file.read_text("utf-8-sig", errors="replace")
+    with changing_roster(team, "", admin=False) as device:
+        fingerprint = roster.fingerprint(keys.register(device, text, name))
+    line = f"Registered {fingerprint}. Pull first: its commits count only on top of this change."
+    report(as_json, {"fingerprint": fingerprint}, [line])
+
+
+@devices.command(epilog=examples("device revoke old-laptop", "device revoke SHA256:3kTq9xVb"))
+def revoke(
+    target: Annotated[str, typer.Argument(metavar="DEVICE", help="Its name or fingerprint.")],
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Revoke a lost device or a key: your own, or as an admin anyone's."""
+    with changing_roster(team, "", admin=False) as device:
+        found = keys.find(device, target)
+        if found.key == device.key.public:
+            raise KdgitError("That is this device.", "Use `kdgit leave` or `kdgit device rotate`.")
+        keys.revoke(device, found)
+        remaining = _of(device, found.email)
+    lines = [f"Revoked {found.name} of {found.email}. What it has already published stands."]
+    result = {"email": found.email, "fingerprint": found.fingerprint, "remaining": remaining}
+    report(as_json, result, lines + ["Still enrolled:"] * bool(remaining) + _lines(remaining))
+    progress.tell(
+        f"If it was stolen, read `kdgit verify --signer {found.email}`, and take its access away "
+        "on your git host."
+    )
+
+
+@devices.command(epilog=examples("device rotate"))
+def rotate(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Replace this device's key with a new one."""
+    with changing_roster(team, "", admin=False) as device:
+        keys.rotate(device)
+    fingerprint = roster.fingerprint(device.key.public)
+    lines = [
+        f"This device's key is now {fingerprint}.",
+        "In a clone, `git pull` signs your unpushed commits again.",
+    ]
+    report(as_json, {"fingerprint": fingerprint}, lines)

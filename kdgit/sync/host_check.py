@@ -1,0 +1,73 @@
+"""The devices' own check, for a git host: in its CI, or in a pre-receive hook."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kdgit import files
+from kdgit.errors import KdgitError, Rewound
+from kdgit.git import checkout
+from kdgit.git.remote import MAIN
+from kdgit.home import Team
+from kdgit.sync import audit
+from kdgit.sync.position import Position
+from kdgit.trust.history import NO_BLOB
+from kdgit.trust.tokens import Pin
+
+
+def in_checkout(folder: Path, pin: Pin, revision: str, since: str | None) -> dict[str, Any]:
+    tip = checkout.commit_of(folder, revision)
+    base = checkout.commit_of(folder, since) if since and since != NO_BLOB else None
+    with tempfile.TemporaryDirectory() as scratch:
+        return _judge(
+            _borrowing(Team(Path(scratch)), [checkout.objects_of(folder)]), pin, base, tip
+        )
+
+
+def before_receiving(lines: Iterable[str], pin: Pin) -> dict[str, Any] | None:
+    """None if the push leaves main alone. The verified position is kept in the repository."""
+    updates = [(old, new) for old, new, ref in map(str.split, lines) if ref == MAIN]
+    if not updates:
+        return None
+    old, new = updates[0]
+    if new == NO_BLOB:
+        raise KdgitError("main cannot be deleted.")
+    repository = Path(os.environ.get("GIT_DIR", ".")).absolute()
+    # What is being pushed is still in a folder of its own.
+    pushed = Path(os.environ.get("GIT_OBJECT_DIRECTORY", repository / "objects")).absolute()
+    team = Team(repository / "kdgit" / hashlib.sha256(str(pin).encode()).hexdigest()[:12])
+    team.create()
+    with team.lock():
+        position = _borrowing(team, [repository / "objects", pushed])
+        return _judge(position, pin, None if old == NO_BLOB else old, new)
+
+
+def _borrowing(team: Team, folders: list[Path]) -> Position:
+    position = Position(team)
+    alternates = b"".join(os.fsencode(folder) + b"\n" for folder in folders)
+    files.write_atomic(team.store / "objects/info/alternates", alternates, durable=False)
+    return position
+
+
+def _judge(position: Position, pin: Pin, base: str | None, tip: str) -> dict[str, Any]:
+    """`refused` is what `tip` adds to the held changes. Earlier ones block nobody's push."""
+    known = position.team.pin_file.exists()
+    # A base from before the pin is a main that was rewound, and this push may restore it.
+    with suppress(Rewound):
+        if base:
+            position.move_to(base, None if known else pin)
+            known = True
+    before = {(held.path, held.blob) for held in position.accepted.held} if known else set()
+    was_back = known and position.ledger().has_purged_history
+    ledger, accepted = position.verify(tip, position.pin if known else pin)
+    result = audit.summary(ledger, accepted)
+    pairs = zip(accepted.held, result["held"], strict=True)
+    refused = [shown for held, shown in pairs if (held.path, held.blob) not in before]
+    if ledger.has_purged_history and not was_back:
+        reason = "it brings back history that was purged; make a new `kdgit clone`"
+        refused.append({"path": "", "commit": tip, "reason": reason})
+    return result | {"refused": refused, "ok": not refused}

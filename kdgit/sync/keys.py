@@ -1,0 +1,93 @@
+"""A person's keys: registering, revoking and replacing them."""
+
+from typing import NamedTuple
+
+from kdgit import files
+from kdgit.errors import KdgitError
+from kdgit.sync import cycle, people
+from kdgit.sync.device import Device
+from kdgit.sync.roster_edits import edit_roster
+from kdgit.trust import roster, sshkeys
+from kdgit.trust.roster import Body, Roster
+from kdgit.trust.sshsig import Key
+
+
+class Enrolled(NamedTuple):
+    email: str
+    name: str
+    key: str
+    external: bool
+
+    @property
+    def fingerprint(self) -> str:
+        return roster.fingerprint(self.key)
+
+
+def enrolled(current: Roster) -> list[Enrolled]:
+    return [
+        Enrolled(email, device["name"], device["key"], bool(device.get("external")))
+        for email, person in sorted(current.people.items())
+        for device in person["devices"]
+    ]
+
+
+def find(device: Device, text: str) -> Enrolled:
+    """By fingerprint or by name."""
+    everyone = enrolled(device.accepted.roster)
+    found = [each for each in everyone if each.name == text or roster.is_meant(each.key, text)]
+    if len(found) != 1:
+        raise KdgitError(
+            f"{len(found) or 'No'} devices are called {text}.",
+            "Give the fingerprint from `kdgit device list`; its first eight letters are enough.",
+        )
+    return found[0]
+
+
+def register(device: Device, text: str, name: str | None) -> str:
+    """An SSH key that the person's own git signs with."""
+    if "PRIVATE KEY" in text:
+        raise KdgitError("That is a private key.", "Give the .pub file beside it.")
+    try:
+        key = sshkeys.parse(text)
+    except ValueError as error:
+        raise KdgitError(f"That key cannot be used: {error}.", "Give a .pub file.") from error
+    email = device.require_enrolled().email
+    if (owner := device.accepted.roster.owners.get(key)) and owner.email != email:
+        raise KdgitError(f"That key is registered for {owner.email}.", "Tell an admin.")
+    label = name or " ".join(text.strip().partition("\n")[0].split()[2:]) or key.partition(" ")[0]
+
+    def edit(body: Body) -> None:
+        own = people.member(body, email)["devices"]
+        if all(other["key"] != key for other in own):
+            own.append({"name": label[:200], "key": key, "external": True})
+
+    edit_roster(device, f"Register a key of {email}", edit)
+    return key
+
+
+def revoke(device: Device, target: Enrolled) -> None:
+    """Whoever has the device may have made invites with it, so those go too."""
+    if target.email != device.require_enrolled().email:
+        device.require_admin("revoke someone else's device")
+
+    def edit(body: Body) -> None:
+        person = people.member(body, target.email)
+        person["devices"] = [other for other in person["devices"] if other["key"] != target.key]
+        people.withdraw_invites(body, target.email)
+
+    edit_roster(device, f"Revoke a device of {target.email}", edit)
+
+
+def rotate(device: Device) -> None:
+    """The new key is on disk first, so an interruption locks nobody out."""
+    cycle.exchange(device)
+    email, old, new = device.require_enrolled().email, device.key.public, Key.generate()
+    files.write_atomic(device.team.next_key_file, new.to_openssh())
+
+    def edit(body: Body) -> None:
+        for entry in people.member(body, email)["devices"]:
+            if entry["key"] == old:
+                entry["key"] = new.public
+
+    edit_roster(device, f"Replace a key of {email}", edit)
+    device.settle()

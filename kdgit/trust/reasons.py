@@ -1,0 +1,36 @@
+"""Why a change is held, each with what to do about it."""
+
+from kdgit.trust.history import Commit
+
+_SETTLE = "an admin can check it and run `kdgit held approve` or `kdgit held revert`"
+_REVERT = "an admin takes it back with `kdgit held revert`"
+
+NO_WRITE = f"no signed commit wrote this; {_SETTLE}"
+ON_HELD = f"it builds on a change that is held; {_SETTLE}"
+NO_ROSTER = f"the commit does not descend from the team's roster; {_SETTLE}"
+BEFORE_REWRITE = f"the commit is from before the history was rewritten; {_REVERT}"
+UNKNOWN_KEY = (
+    "the signing key is not enrolled, or was revoked; it may be the host's, or one to register "
+    f"with `kdgit device add`; {_SETTLE}"
+)
+
+
+def unsigned(commit: Commit) -> str:
+    if commit.signature and "SSH SIGNATURE" in commit.signature:
+        return f"the commit's SSH signature is not valid; {_SETTLE}"
+    how = "not signed with an SSH key" if commit.signature else "not signed"
+    if len(commit.parents) > 1:
+        return f"a merge that is {how} changed, combined or dropped this; {_SETTLE}"
+    return f"the commit is {how}, as after a host's squash, rebase or web edit; {_SETTLE}"
+
+
+def no_right(problem: str) -> str:
+    return f"{problem}; {_SETTLE}"
+
+
+def invalid(problem: str) -> str:
+    return f"{problem}; push a corrected version, or {_REVERT}"
+
+
+def of_roster(problem: str) -> str:
+    return f"{problem}; {_REVERT}"
