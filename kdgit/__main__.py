@@ -1,3 +1,12 @@
-from kdgit.cli.main import main
+from kdgit import releases
 
-main()
+
+def main() -> None:
+    releases.hand_over()
+    from kdgit.cli.main import main as run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

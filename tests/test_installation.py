@@ -1,12 +1,17 @@
 """kdgit as people get it: built, installed, and run outside the checkout."""
 
-import shutil
 import sys
 import zipfile
 
 import pytest
 
-from tests.support.machines import INDEX_ENVIRONMENT, PROJECT, Checkout, files_below
+from tests.support.machines import (
+    INDEX_ENVIRONMENT,
+    PROJECT,
+    Checkout,
+    copy_of_the_source,
+    files_below,
+)
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
 PIP = INDEX_ENVIRONMENT | {"PIP_CONSTRAINT": str(PROJECT / "constraints.txt")}
@@ -15,11 +20,7 @@ PIP = INDEX_ENVIRONMENT | {"PIP_CONSTRAINT": str(PROJECT / "constraints.txt")}
 @pytest.fixture
 def source(world):
     """A git repository with the working tree's files."""
-    folder = world.root / "source"
-    for name in ("kdgit", "hooks", "packages", "schema"):
-        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(PROJECT / name, folder)
+    folder = copy_of_the_source(world.root / "source")
     for command in ("init -q", "add .", "-c user.name=a -c user.email=a@b commit -qm Source"):
         world.host.git(*command.split(), cwd=folder)
     return folder

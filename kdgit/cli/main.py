@@ -31,6 +31,7 @@ MODULES = {
     "checkout": ("clone", "check", "git-sign"),
     "people": ("people",),
     "device": ("device",),
+    "upgrade": ("upgrade",),
     "verify": ("verify",),
     "trust": ("held", "trust"),
 }

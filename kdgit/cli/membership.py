@@ -2,13 +2,14 @@
 
 import json
 import shlex
+import shutil
 from importlib import metadata
 from typing import Annotated, Literal
 from urllib.parse import unquote
 
 import typer
 
-from kdgit import progress
+from kdgit import progress, releases
 from kdgit.agents import installation
 from kdgit.cli.agents import connect, connected, place_of
 from kdgit.cli.common import SETUP, AsJson, TeamName, count, examples, report
@@ -222,3 +223,5 @@ def leave(
     if not purge:
         lines.append(f"Its history stays in {left.path} until you delete that folder.")
     report(as_json, {"team": left.name, "revoked": revoked, "removed": removed}, lines)
+    if not joined_teams():
+        shutil.rmtree(releases.folder(), ignore_errors=True)  # Last: this may be running from it.

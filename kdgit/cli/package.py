@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from kdgit import progress, toml
+from kdgit.cli import publishers
 from kdgit.cli.common import (
     POLICY,
     AllowSecret,
@@ -20,7 +21,7 @@ from kdgit.cli.common import (
 )
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
-from kdgit.policy import layout, packages
+from kdgit.policy import archive, layout, packages
 from kdgit.policy.layers import Policy
 from kdgit.sync import policy_edits
 from kdgit.sync.device import Device
@@ -67,6 +68,7 @@ def show(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
     found |= {kind: [slot.name for slot in slots if slot.kind == kind] for kind in layout.KINDS}
     rows = [(f"  {kind}", ", ".join(found[kind])) for kind in layout.KINDS if found[kind]]
     rows += [("  folder", found["folder"])] * bool(found[layout.FILES])
+    rows += [("  publisher", found["publisher"])] * bool(found["publisher"])
     report(as_json, found, [_state(found), found["description"], *columns(rows)])
     _warn_of_clashes(found)
 
@@ -93,24 +95,38 @@ def new(
     report(as_json, {"name": name, "path": str(folder.absolute())}, lines)
 
 
-@package.command(epilog=examples("package add ./infra", "package add ./vendor/pkg --name infra"))
+@package.command(
+    epilog=examples("package add ./infra", "package add infra.tar --bundle infra.tar.sigstore.json")
+)
 def add(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with a package.json.")],
+    source: Annotated[Path, typer.Argument(help="The team's own folder, or a publisher's file.")],
+    bundle: Annotated[Path | None, typer.Option(help="The file's Sigstore bundle.")] = None,
     name: Annotated[str | None, typer.Option(help="The folder's name, if left out.")] = None,
     allow_secret: AllowSecret = False,
     team: TeamName = None,
     as_json: AsJson = False,
 ) -> None:
     """Check a package and publish it, replacing an earlier version."""
-    name = policy_edits.check_name(name or folder.resolve().name, "package")
+    if source.is_file() != bool(bundle) or (bundle and name):
+        raise typer.BadParameter("Give a folder; or a packed file with its --bundle and no --name.")
     with policy_edits.editing(select_team(team), "Adding a package") as device:
-        changes = policy_edits.package_changes(device, name, folder)
+        signature = bundle.read_bytes() if bundle else None
+        if signature is None:
+            name, contents = name or source.resolve().name, policy_edits.read_package(source)
+        else:
+            packed = source.read_bytes()
+            device.view().policy.publishers.require(source, packed, signature)
+            name, contents = archive.unpack(packed)
+        policy_edits.check_name(name, "package")
+        changes = policy_edits.package_changes(device, name, contents, signature)
         done = policy_edits.submit(
             device, f"Add package {name}", changes, allow_secret=allow_secret
         )
         found = _describe(device.view().policy, name)
-    files = count(sum(data is not None for data in changes.values()), "file")
-    lines = [f"Added {name}, {files}{here_only(done)}. {_state(found)}"]
+    origin = f"from {found['publisher']}" if signature else "the team's own"
+    lines = [
+        f"Added {name}, {count(len(contents), 'file')}, {origin}{here_only(done)}. {_state(found)}"
+    ]
     lines += [f"Turn it on for the team with: kdgit package set {name} on"] * (not found["company"])
     report(as_json, found | {"published": done}, lines)
     _warn_of_clashes(found)
@@ -122,7 +138,7 @@ def rm(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
     with policy_edits.editing(select_team(team), "Removing a package") as device:
         if _describe(device.view().policy, name)["built_in"]:
             raise KdgitError(f"{name} is built in.", f"Use `kdgit package set {name} unset`.")
-        changes = policy_edits.package_changes(device, name, None)
+        changes = policy_edits.package_changes(device, name, {})
         done = policy_edits.submit(device, f"Remove package {name}", changes)
     report(as_json, {"name": name, "published": done}, [f"Removed {name}{here_only(done)}."])
 
@@ -177,6 +193,9 @@ def use(
     lines += ["This device cannot publish, so the choice holds here alone."] * (done is None)
     report(as_json, found | {"published": bool(done)}, lines)
     _warn_of_clashes(found)
+
+
+package.add_typer(publishers.for_package)
 
 
 def _describe(policy: Policy, name: str) -> dict[str, Any]:

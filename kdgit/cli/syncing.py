@@ -9,6 +9,7 @@ from kdgit import progress
 from kdgit.cli.common import EVERYDAY, AsJson, TeamName, columns, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team, select_teams
+from kdgit.policy import layout
 from kdgit.policy.person import require_person
 from kdgit.sync import caches, cycle, invites
 from kdgit.sync import status as state
@@ -68,6 +69,12 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
         progress.warn(PURGED_IS_BACK)
     if result["requests"] and device.person and device.person.role == ADMIN:
         progress.tell(f"Asking to join: {', '.join(result['requests'])}. See `kdgit people list`.")
+    for name, problem in caches.rendered(team)["policy"]["unverified"].items():
+        progress.warn(f"The package {name} is off: {problem}. Tell an admin.")
+    if layout.RELEASE in now:
+        from kdgit.cli import upgrade
+
+        upgrade.after_sync(device)
     if team.is_waiting:
         progress.warn(f"This device only reads until an admin runs: {device.approval}")
     elif team.user and not device.person:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
+from kdgit.cli import publishers
 from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, confirm, count, examples, report
 from kdgit.git.remote import MAIN
 from kdgit.home import select_team
@@ -142,3 +143,6 @@ def hook(
     """Print a pre-receive hook. Run this on the git host, and make the file executable."""
     start = Pin.parse(given) if given else Device(select_team(team)).position.pin
     print(clone.script("pre-receive", pin=str(start)), end="")
+
+
+trust.add_typer(publishers.for_trust)

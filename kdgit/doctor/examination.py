@@ -98,7 +98,10 @@ def _policy(device: Device) -> Iterator[Check]:
     if paused := pausing.describe(team):
         detail = f"Rules are paused until {paused['until']}: {paused['reason']}"
         yield Check(name, WARNING, detail, "End that with `kdgit pause --end`.")
-    for path, reason in device.view().policy.clashes.items():
+    policy = device.view().policy
+    for package in (package for package in policy.packages.values() if package.problem):
+        yield Check(name, FAILED, f"{package.name} is off: {package.problem}.", "Tell an admin.")
+    for path, reason in policy.clashes.items():
         yield Check(name, WARNING, f"{path} is ignored: {reason}.", "Tell an admin.")
 
 

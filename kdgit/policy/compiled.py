@@ -34,6 +34,7 @@ class Compiled:
             "rules": [marshal.dumps(rule) for rule in self._rules],
             "needles": self._needles(),
             "views": views,
+            "unverified": {p.name: p.problem for p in policy.packages.values() if p.problem},
             "libraries": libraries(),
         }
 

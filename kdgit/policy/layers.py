@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from kdgit.policy import layout, packages, validity
 from kdgit.policy.layout import COMPANY, PACKAGE, PROJECT, RULES, SKILLS, Slot
 from kdgit.policy.packages import Sources
+from kdgit.policy.publishers import Publishers
 
 _OWN_NAME = "kdgit"
 
@@ -47,7 +49,11 @@ class Standing:
 
 class Policy:
     def __init__(
-        self, sources: Sources, email: str | None, device_choices: Mapping[str, str]
+        self,
+        sources: Sources,
+        email: str | None,
+        device_choices: Mapping[str, str],
+        verdicts: Path | None = None,
     ) -> None:
         self.sources, built_in = packages.with_built_in(sources)
         self.choices = self.table(layout.choices_file(email or ""))
@@ -57,6 +63,9 @@ class Policy:
             self.table(layout.PACKAGE_STATES).get("packages", {}),
             {**device_choices, **self.choices.get("packages", {})},
         )
+        self.publishers = Publishers(self.sources, verdicts)
+        for name, package in self.packages.items():
+            self.packages[name] = package._replace(**self.publishers.of_package(name)._asdict())
         self.entries = sorted(self._read_entries(), key=self._strength)
 
     def table(self, path: str) -> dict[str, Any]:

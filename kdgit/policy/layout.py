@@ -13,6 +13,9 @@ RULES, PROMPTS, COMMANDS, SKILLS, FILES = KINDS = (
 )
 PACKAGE_STATES = "company/packages.toml"
 COMPANY_SCOPE = "company/scope.toml"
+RELEASE = "company/release.toml"
+RELEASE_BUNDLE = "company/release.sigstore.json"
+TRUST_ROOT = "company/trusted_root.json"
 
 _LAYERS = {"packages": PACKAGE, "projects": PROJECT}
 _KINDS = {PACKAGE: KINDS, COMPANY: KINDS[:4], PROJECT: KINDS[:3]}
@@ -73,6 +76,10 @@ def package_file(name: str) -> str:
     return f"packages/{name}/package.json"
 
 
+def bundle_file(package: str) -> str:
+    return f"packages/{package}.sigstore.json"
+
+
 def choices_file(email: str) -> str:
     return f"people/{email}/choices.toml"
 
@@ -84,6 +91,7 @@ def schema_of(path: str) -> str | None:
     return {
         PACKAGE_STATES: "package-states",
         COMPANY_SCOPE: "scope",
+        RELEASE: "release",
         package_file(name): "package",
         choices_file(name): "choices",
     }.get(path)
@@ -91,7 +99,9 @@ def schema_of(path: str) -> str | None:
 
 def is_text(path: str) -> bool:
     found = slot(path)
-    return bool(found and (found.kind in (PROMPTS, COMMANDS) or found.file == "SKILL.md"))
+    return path == RELEASE_BUNDLE or bool(
+        found and (found.kind in (PROMPTS, COMMANDS) or found.file == "SKILL.md")
+    )
 
 
 def _split(path: str) -> tuple[str, str, list[str]]:

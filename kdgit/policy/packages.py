@@ -22,6 +22,9 @@ class Package(NamedTuple):
     enforceable: bool
     company: str | None
     choice: str | None
+    publisher: str | None = None
+    problem: str | None = None
+    """Why its signature does not count. It is then off, whoever turned it on."""
 
     @property
     def enforced(self) -> bool:
@@ -29,10 +32,13 @@ class Package(NamedTuple):
 
     @property
     def on(self) -> bool:
-        return self.enforced or (self.choice or self.company or OFF) != OFF
+        wanted = self.enforced or (self.choice or self.company or OFF) != OFF
+        return wanted and not self.problem
 
     @property
     def why(self) -> str:
+        if self.problem:
+            return self.problem
         if self.enforced:
             return "the company enforces it"
         if self.choice:

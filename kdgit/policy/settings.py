@@ -79,6 +79,12 @@ SETTINGS = {
         (DEVICE,),
         "Seconds of silence after which the remote counts as away.",
     ),
+    "upgrade.auto": Setting(
+        False,
+        _one_of({"true": True, "false": False}),
+        (DEVICE,),
+        "Whether a sync installs the release that the company pins.",
+    ),
 }
 
 

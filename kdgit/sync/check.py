@@ -49,12 +49,12 @@ def check(folder: Path, *, staged: bool, allow_secret: bool) -> list[Finding]:
         for path, entry in progress.track(entries.items(), "Checking files")
         for finding in checker.file(path, entry)
     ]
-    findings += _clashes(root, names, entries)
+    findings += _across_files(root, names, entries)
     return findings + (list(checker.authority(entries)) if staged else [])
 
 
-def _clashes(root: Path, names: list[str], changed: Collection[str]) -> Iterator[Finding]:
-    """Between the checkout's valid files, with every package taken as on."""
+def _across_files(root: Path, names: list[str], changed: Collection[str]) -> Iterator[Finding]:
+    """Clashes and signatures among the checkout's valid files, with every package taken as on."""
     if not any(map(paths.is_policy, changed)):
         return
     sources = {
@@ -65,6 +65,13 @@ def _clashes(root: Path, names: list[str], changed: Collection[str]) -> Iterator
     policy = Policy(sources, None, dict.fromkeys(packages.names_in(sources), packages.ON))
     for path, reason in policy.clashes.items():
         yield Finding(WARNING, path, f"it is ignored: {reason}")
+    for name, package in policy.packages.items():
+        if package.problem:
+            level = (
+                ERROR if any(path.startswith(f"packages/{name}") for path in changed) else WARNING
+            )
+            cure = "add the publisher's file again, or delete the bundle to make it the team's own"
+            yield Finding(level, f"packages/{name}", f"{package.problem}; {cure}")
 
 
 def _list(root: Path) -> list[str]:

@@ -188,7 +188,9 @@ class View:
 
         team = self._device.team
         sources = {p: partial(self.read, b) for p, b in self.files.items() if paths.is_policy(p)}
-        return Policy(sources, team.user, team.settings.get("packages", {}))
+        return Policy(
+            sources, team.user, team.settings.get("packages", {}), team.cache / "publishers.json"
+        )
 
     def setting(self, key: str) -> tuple[Any, str]:
         return settings.resolve(key, self._device.team.settings, self.company.get("settings", {}))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -55,11 +56,11 @@ def submit(
             )
         if data is not None:
             twin = paths.twin_problem(twins[path]) if path in twins else None
-            _require_sound(path, data, twin, allow_secret)
+            require_sound(path, data, twin, allow_secret)
     return cycle.submit(device, message, changes)
 
 
-def _require_sound(path: str, data: bytes, twin: str | None, allow_secret: bool) -> None:
+def require_sound(path: str, data: bytes, twin: str | None, allow_secret: bool) -> None:
     errors = [p for p in [twin or paths.problem(path) or validity.problem(path, data)] if p]
     for level, problem in [] if errors else advice.on_file(path, data):
         if level == advice.ERROR:
@@ -127,20 +128,28 @@ def choose(device: Device, table: str, name: str, value: str | None) -> bool | N
     return submit(device, f"Choose {value or 'the default'} for {name}", {path: text.encode()})
 
 
-def package_changes(device: Device, name: str, folder: Path | None) -> dict[str, bytes | None]:
-    """What makes the package equal to this folder; for None, removes it."""
-    prefix = f"packages/{name}/"
-    changes: dict[str, bytes | None] = {
-        p: None for p in device.view().files if p.startswith(prefix)
-    }
-    for file in _package_files(folder) if folder else []:
+def package_changes(
+    device: Device, name: str, contents: Mapping[str, bytes], bundle: bytes | None = None
+) -> dict[str, bytes | None]:
+    """What makes the package hold exactly these files."""
+    prefix, beside = f"packages/{name}/", layout.bundle_file(name)
+    old = (path for path in device.view().files if path.startswith(prefix) or path == beside)
+    new = {prefix + path: data for path, data in contents.items()}
+    return {**dict.fromkeys(old), **new, **({beside: bundle} if bundle else {})}
+
+
+def read_package(folder: Path) -> dict[str, bytes]:
+    contents = {}
+    for file in _package_files(folder):
         try:
             if file.is_symlink():
                 raise KdgitError("it is a link; put the file itself there")
-            changes[prefix + file.relative_to(folder or "").as_posix()] = notes.read_file(file)
+            # macOS spells accents in its own way, and a package must pack alike everywhere.
+            name = unicodedata.normalize("NFC", file.relative_to(folder).as_posix())
+            contents[name] = notes.read_file(file)
         except KdgitError as error:
             raise KdgitError(f"{file}: {error.cause}", "Nothing was saved.") from error
-    return changes
+    return contents
 
 
 def _package_files(folder: Path) -> list[Path]:

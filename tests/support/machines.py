@@ -237,6 +237,14 @@ def write_files(folder, files):
     return folder
 
 
+def copy_of_the_source(folder):
+    for name in ("kdgit", "hooks", "packages", "schema"):
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(PROJECT / name, folder)
+    return folder
+
+
 def trust_codex(machine):
     """What Codex stores when a person trusts kdgit's hooks in /hooks."""
     from kdgit.agents.codex import Codex

@@ -95,6 +95,18 @@ class Services:
         self.trusted_root.write_text(json.dumps(root))
         self.trust_config.write_text(json.dumps(config))
 
+    def trust(self, admin, identity):
+        admin.kdgit("trust", "root", self.trusted_root)
+        admin.kdgit("trust", "publisher", "add", identity, "--issuer", self.issuer)
+
+    def sign(self, machine, file, identity, issuer=None):
+        """Always with a token: without one the library would look for a CI job's."""
+        bundle = self.trust_config.with_name(f"{secrets.token_hex(4)}.sigstore.json")
+        options = ("--trust-config", self.trust_config, "--bundle", bundle)
+        env = {"SIGSTORE_ID_TOKEN": self.token(identity, issuer)}
+        machine.kdgit("package", "sign", file, *options, env=env)
+        return bundle
+
     def token(self, identity, issuer=None):
         """An OIDC token for an email address or a URI, which only these services accept."""
         now = int(time.time())

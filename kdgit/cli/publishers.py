@@ -1,0 +1,149 @@
+"""trust publisher ... and trust root; package pack and package sign."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdgit import progress, toml
+from kdgit.cli.common import AllowSecret, AsJson, TeamName, columns, examples, report
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.policy import archive, layout
+from kdgit.policy.person import require_person
+from kdgit.sync import policy_edits
+from kdgit.sync.device import Device
+from kdgit.trust import paths
+
+for_trust, for_package = typer.Typer(), typer.Typer()
+publisher = typer.Typer(no_args_is_help=True)
+_ADD = "trust publisher add dev@example.com --issuer https://accounts.google.com"
+for_trust.add_typer(
+    publisher,
+    name="publisher",
+    help="Whose Sigstore signatures count on packages and releases.",
+    epilog=examples(_ADD),
+)
+
+Identity = Annotated[str, typer.Argument(help="An address, or a CI workflow's URL.")]
+
+
+@publisher.command("list", epilog=examples("trust publisher list"))
+def list_(team: TeamName = None, as_json: AsJson = False) -> None:
+    """List the publishers, each with the issuer that must vouch for them."""
+    _show(Device(select_team(team)), as_json)
+
+
+@publisher.command(epilog=examples(_ADD))
+def add(
+    identity: Identity,
+    issuer: Annotated[str, typer.Option(metavar="URL", help="The OIDC provider.")],
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a publisher. The first also pins the public service's trust root, if none is."""
+    with policy_edits.editing(select_team(team), "Changing the publishers") as device:
+        new, listed = (
+            {"identity": identity, "issuer": issuer},
+            device.view().policy.publishers.listed,
+        )
+        changes = _listing(device, listed + [new] * (new not in listed))
+        if layout.TRUST_ROOT not in device.view().files:
+            from kdgit.policy import signatures
+
+            changes[layout.TRUST_ROOT] = signatures.public_root()
+            progress.tell("Pinning Sigstore's public trust root; `kdgit trust root` pins another.")
+        policy_edits.submit(device, f"List the publisher {identity}", changes)
+    _show(device, as_json)
+
+
+@publisher.command(epilog=examples("trust publisher rm dev@example.com"))
+def rm(identity: Identity, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Stop trusting a publisher. Their packages go off on every device."""
+    with policy_edits.editing(select_team(team), "Changing the publishers") as device:
+        listed = device.view().policy.publishers.listed
+        if (kept := [each for each in listed if each["identity"] != identity]) == listed:
+            raise KdgitError(f"{identity} is not listed.", "See `kdgit trust publisher list`.")
+        policy_edits.submit(
+            device, f"Stop listing the publisher {identity}", _listing(device, kept)
+        )
+    _show(device, as_json)
+
+
+def _listing(device: Device, listed: list[dict[str, str]]) -> dict[str, bytes]:
+    device.require_admin("change the publishers")
+    text = toml.edit(device.view().text(paths.TEAM_FILE), {("publishers",): listed or None})
+    return {paths.TEAM_FILE: text.encode()}
+
+
+def _show(device: Device, as_json: bool) -> None:
+    listed = device.view().policy.publishers.listed
+    rows = columns([(each["identity"], each["issuer"]) for each in listed])
+    report(as_json, listed, rows or ["No publisher is listed."])
+
+
+@for_trust.command(epilog=examples("trust root trusted_root.json"))
+def root(
+    file: Annotated[
+        Path | None, typer.Argument(help="A trusted_root.json; else the public service's.")
+    ] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Pin the Sigstore trust root that devices verify against. Admins only."""
+    from kdgit.policy import signatures
+
+    data = file.read_bytes() if file else signatures.public_root()
+    try:
+        signatures.check_root(data)
+    except KdgitError as error:
+        raise KdgitError(f"{file}: {error.cause}", "Give a trusted_root.json.") from error
+    with policy_edits.editing(select_team(team), "Pinning a trust root") as device:
+        device.require_admin("pin a trust root")
+        done = policy_edits.submit(device, "Pin a Sigstore trust root", {layout.TRUST_ROOT: data})
+    digest = hashlib.sha256(data).hexdigest()
+    report(as_json, {"sha256": digest, "published": done}, [f"Pinned the trust root {digest}."])
+
+
+@for_package.command(epilog=examples("package pack ./infra"))
+def pack(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with a package.json.")],
+    output: Annotated[Path | None, typer.Option(help="NAME.tar, if left out.")] = None,
+    allow_secret: AllowSecret = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check a package and make one file of it. The same files always give the same bytes."""
+    name = policy_edits.check_name(folder.resolve().name, "package")
+    output = output or Path(f"{name}.tar")
+    if output.resolve().is_relative_to(folder.resolve()):
+        raise KdgitError(f"{output} would be inside the package.", "Give --output ../NAME.tar.")
+    contents = policy_edits.read_package(folder)
+    for path, data in contents.items():
+        policy_edits.require_sound(f"packages/{name}/{path}", data, None, allow_secret)
+    output.write_bytes(packed := archive.pack(name, contents))
+    digest = hashlib.sha256(packed).hexdigest()
+    report(as_json, {"path": str(output), "sha256": digest}, [f"{digest}  {output}"])
+
+
+@for_package.command(epilog=examples("package sign infra.tar"))
+def sign(
+    file: Annotated[Path, typer.Argument(help="A packed package, or a wheel of kdgit.")],
+    bundle: Annotated[Path | None, typer.Option(help="FILE.sigstore.json, if left out.")] = None,
+    identity_token: Annotated[
+        str | None,
+        typer.Option(envvar="SIGSTORE_ID_TOKEN", help="Else the CI job's, else a browser login."),
+    ] = None,
+    trust_config: Annotated[
+        Path | None, typer.Option(help="For a Sigstore of your own, not the public one.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign a file with Sigstore. Your identity and the file's hash go into its log for good."""
+    from kdgit.policy import signatures
+
+    require_person("Signing a package")
+    text, signer = signatures.sign(file.read_bytes(), identity_token, trust_config)
+    bundle = bundle or Path(f"{file}.sigstore.json")
+    bundle.write_text(text, "utf-8")
+    report(as_json, {"bundle": str(bundle), "signer": signer}, [f"Signed as {signer}: {bundle}"])

@@ -1,0 +1,85 @@
+"""upgrade, and upgrade pin."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdgit import __version__, progress, toml
+from kdgit.cli.common import ADMIN, AsJson, TeamName, examples, here_only, report
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.policy import layout
+from kdgit.policy.person import require_person
+from kdgit.sync import policy_edits, upgrade
+from kdgit.sync.device import Device
+
+app = typer.Typer()
+group = typer.Typer()
+app.add_typer(group, name="upgrade", rich_help_panel=ADMIN)
+
+
+@group.callback(invoke_without_command=True, epilog=examples("upgrade", "upgrade --file WHEEL"))
+def install(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Option(help="The wheel, instead of downloading it.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Install the release that the company pins, and go back if it does not start."""
+    if context.invoked_subcommand:
+        return
+    require_person("Upgrading")
+    chosen = select_team(team)
+    if not (release := upgrade.pinned(Device(chosen).view())):
+        raise KdgitError(
+            f"{chosen.name} pins no release, as of the last sync.",
+            "An admin does that with `kdgit upgrade pin`. Or install kdgit again as you did first.",
+        )
+    if changed := not release.is_installed:
+        upgrade.install(chosen, release, file)
+    line = f"kdgit {release.version} is {'now' if changed else 'already'} in use."
+    report(
+        as_json, {"version": release.version, "previous": __version__, "changed": changed}, [line]
+    )
+
+
+def after_sync(device: Device) -> None:
+    team, view = device.team, device.view()
+    if not (release := upgrade.awaited(view)):
+        return
+    if not view.setting("upgrade.auto")[0] or release.failure.exists():
+        progress.tell(f"{team.name} pins kdgit {release.version}. Run `kdgit upgrade`.")
+        return
+    try:
+        upgrade.install(team, release, None)
+        progress.tell(f"Upgraded to kdgit {release.version}.")
+    except KdgitError as error:
+        progress.warn(str(error))
+
+
+@group.command(epilog=examples("upgrade pin kdgit-0.2.0-py3-none-any.whl --bundle B --url URL"))
+def pin(
+    wheel: Annotated[Path, typer.Argument(help="A release of kdgit.")],
+    bundle: Annotated[Path, typer.Option(help="Its Sigstore bundle.")],
+    url: Annotated[str | None, typer.Option(help="Where devices get it; else this path.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Pin a release for the company, by its hash and bundle. Admins only."""
+    if not (named := re.fullmatch(r"kdgit-([\w.+!]+)-[\w.-]+\.whl", wheel.name)):
+        raise typer.BadParameter("Give a wheel, with its own name: kdgit-VERSION-….whl")
+    data, signature = wheel.read_bytes(), bundle.read_bytes()
+    digest, address = hashlib.sha256(data).hexdigest(), url or str(wheel.absolute())
+    release = upgrade.Release(named[1], wheel.name, digest, address)
+    with policy_edits.editing(select_team(team), "Pinning a release") as device:
+        device.require_admin("pin a release")
+        view = device.view()
+        publisher = view.policy.publishers.require(wheel, data, signature)
+        text = toml.edit(view.text(layout.RELEASE), {(k,): v for k, v in release._asdict().items()})
+        changes = {layout.RELEASE: text.encode(), layout.RELEASE_BUNDLE: signature}
+        done = policy_edits.submit(device, f"Pin kdgit {release.version}", changes)
+    line = f"Pinned kdgit {release.version}, from {publisher}{here_only(done)}."
+    report(as_json, release._asdict() | {"publisher": publisher, "published": done}, [line])

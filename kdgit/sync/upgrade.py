@@ -1,0 +1,142 @@
+"""Installing the release of kdgit that the company pins."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from kdgit import __version__, files, progress, releases
+from kdgit.errors import KdgitError
+from kdgit.home import Team
+from kdgit.policy import layout, validity
+from kdgit.sync.device import Device, View
+from kdgit.sync.render import render
+
+MOST_BYTES = 100 * 1024 * 1024
+_INSTALL_SECONDS = 900
+_START_SECONDS = 120
+
+
+class Release(NamedTuple):
+    version: str
+    file: str
+    sha256: str
+    url: str
+
+    @property
+    def folder(self) -> Path:
+        return releases.folder() / self.sha256[:16]
+
+    @property
+    def is_installed(self) -> bool:
+        return releases.is_running() and releases.link().resolve() == self.folder.resolve()
+
+    @property
+    def failure(self) -> Path:
+        """Keeps an automatic upgrade from trying the same release at every sync."""
+        return self.folder.with_suffix(".failed")
+
+
+def pinned(view: View) -> Release | None:
+    table = validity.read_toml(view.text(layout.RELEASE).encode())
+    return Release(*(table[key] for key in Release._fields)) if table else None
+
+
+def awaited(view: View) -> Release | None:
+    """The pinned release, if this is another version."""
+    release = pinned(view)
+    return release if release and release.version != __version__ else None
+
+
+def install(team: Team, release: Release, wheel: Path | None) -> None:
+    """The running kdgit stays in charge until the new one has shown that it starts."""
+    view = Device(team).view()
+    data = wheel.read_bytes() if wheel else _download(release.url)
+    if hashlib.sha256(data).hexdigest() != release.sha256:
+        raise KdgitError(
+            f"{wheel or release.url} is not the release that the company pins: its hash differs.",
+            "Nothing was installed. Tell an admin.",
+        )
+    view.policy.publishers.require(release.file, data, view.text(layout.RELEASE_BUNDLE).encode())
+    releases.folder().mkdir(exist_ok=True)
+    with files.locked(
+        releases.folder() / "lock", lambda: progress.tell("Waiting for an upgrade...")
+    ):
+        before = releases.link().resolve() if releases.link().exists() else None
+        try:
+            if before != release.folder.resolve():
+                _build(release, data)
+            releases.mark(release.folder)
+            _point_at(release.folder)
+            _start(releases.link(), "status", "--team", team.name)
+        except KdgitError as error:
+            _go_back(team, release, before)
+            raise KdgitError(
+                f"kdgit {release.version} {error.cause}",
+                f"kdgit {__version__} stays in use. Tell an admin.",
+            ) from error
+        for old in releases.folder().iterdir():
+            if old.is_dir() and old.resolve() not in (before, release.folder.resolve()):
+                shutil.rmtree(old)
+
+
+def _download(url: str) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url if "://" in url else Path(url).absolute().as_uri(), timeout=60) as answer:
+            return bytes(answer.read(MOST_BYTES))
+    except (OSError, ValueError, HTTPException) as error:
+        raise KdgitError(
+            f"Cannot download {url}: {error}", "Fetch it yourself, and give it with --file."
+        ) from error
+
+
+def _build(release: Release, data: bytes) -> None:
+    progress.tell(f"Installing kdgit {release.version}...")
+    _run("cannot be installed", sys.executable, "-m", "venv", "--clear", str(release.folder))
+    wheel = release.folder / release.file
+    wheel.write_bytes(data)
+    pip = (releases.python(release.folder), "-m", "pip", "install", "--quiet", "--no-input")
+    _run("cannot be installed", *pip, str(wheel), seconds=_INSTALL_SECONDS)
+    _start(release.folder, "--help")
+
+
+def _start(release: Path, *args: str) -> None:
+    _run("does not start", releases.python(release), "-P", "-m", "kdgit", *args)
+
+
+def _run(failure: str, *command: str, seconds: int = _START_SECONDS) -> None:
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=env, timeout=seconds
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise KdgitError(f"{failure}: {error}") from error
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()[-5:]
+        raise KdgitError("\n  ".join([f"{failure}:", *said]))
+
+
+def _point_at(release: Path | None) -> None:
+    draft = releases.link().with_name("next")
+    draft.unlink(missing_ok=True)
+    if release:
+        draft.symlink_to(release.name)
+        draft.replace(releases.link())
+    else:
+        releases.link().unlink(missing_ok=True)
+
+
+def _go_back(team: Team, release: Release, before: Path | None) -> None:
+    _point_at(None if before == release.folder.resolve() else before)
+    shutil.rmtree(release.folder, ignore_errors=True)
+    release.failure.touch()
+    # The new version may have written its own caches and hooks before it failed.
+    with team.lock():
+        render(Device(team))
