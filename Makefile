@@ -7,7 +7,7 @@ NPM_INSTALL := npm install --silent --no-save --no-package-lock
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench clients test-clients gitea
+.PHONY: demo test lint bench mutants clients test-clients gitea
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py
@@ -24,7 +24,12 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.rules
+	$(BIN)/python -m tests.benchmarks.verify
 	$(BIN)/python -m tests.benchmarks.recall
+
+# Removes each check of the trust code in turn, and expects the tests to fail.
+mutants: $(READY)
+	$(BIN)/python -m tests.trust.mutants
 
 # The real client, for the tests in tests/clients. Needs npm.
 clients:

@@ -50,10 +50,10 @@ class Store:
     def tidy(self) -> None:
         process.attempt(self.path, "--git-dir=.", "-c", "gc.autoDetach=false", "gc", "--auto")
 
-    def purge(self, baseline: str) -> None:
+    def purge(self, baseline: str, *, again: bool = False) -> None:
         """Delete the objects from before a rewrite, once for each."""
         mark = self.path / "kdgit-purged"
-        if not mark.exists() or mark.read_text() != baseline:
+        if again or not mark.exists() or mark.read_text() != baseline:
             self.git("-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=false", "gc", "--prune=now")
             self.__dict__.pop("objects", None)
             files.write_atomic(mark, baseline.encode())

@@ -14,11 +14,13 @@ from kdgit.trust.accepted import Held
 
 def select(device: Device, target: str) -> list[Held]:
     """The held changes at a path, below a folder, or from a commit."""
+    if exact := [change for change in device.accepted.held if change.path == target]:
+        return exact
     folder, brought = target.rstrip("/") + "/", _brought_by(device, target)
     chosen = [
         change
         for change in device.accepted.held
-        if change.path in (target, paths.note_path(target))
+        if change.path == paths.note_path(target)
         or change.path.startswith(folder)
         or (len(target) >= 7 and change.commit.startswith(target))
         or (change.path, change.blob) in brought

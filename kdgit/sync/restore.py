@@ -18,6 +18,8 @@ def restore(device: Device) -> bool:
         if not device.remote.push(tip, replacing=theirs if purged else None):
             raise RemoteAway("The remote's main moved meanwhile.", "Try again.") from None
         device.position.move_to(tip)
+        if purged and (baseline := device.accepted.baseline):
+            device.store.purge(baseline, again=True)
         return True
     return False
 

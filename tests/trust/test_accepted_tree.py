@@ -29,7 +29,7 @@ def next_roster(checkout, signer, edit):
     return {Roster(body).path: Roster(body).signed_by(key)}
 
 
-def test_an_unsigned_commit_changes_nothing_and_stops_nothing(world, ada, bo):
+def test_promise_2_an_unsigned_commit_changes_nothing_and_stops_nothing(world, ada, bo):
     ada.import_notes({"edit.md": "True", "gone.md": "Kept"})
     changes = {"notes/app/edit.md": "Lie", "notes/app/gone.md": None, "notes/app/new.md": "Lie"}
     commit = world.stranger().publish(changes | {PROJECT: "", "README.md": "Ignored"})
@@ -45,7 +45,7 @@ def test_an_unsigned_commit_changes_nothing_and_stops_nothing(world, ada, bo):
     assert (newcomer.rendered(), newcomer.json("held")) == (bo.rendered(), bo.json("held"))
 
 
-def test_identity_comes_from_the_key(world, ada, bo):
+def test_promise_1_identity_comes_from_the_key(world, ada, bo):
     other = world.found(world.bare("other.git"), world.machine("mal"))
     checkout = bo.clone()
     checkout.publish({"notes/app/bo.md": "Mine"}, "--author", "ada <ada@example.com>")
@@ -55,7 +55,7 @@ def test_identity_comes_from_the_key(world, ada, bo):
     assert [v["signer"] for v in ada.json("note", "log", "app/bo")] == [bo.email]
 
 
-def test_one_commit_counts_only_where_its_signer_has_the_right(world, ada, bo):
+def test_promise_2_one_commit_counts_only_where_its_signer_has_the_right(world, ada, bo):
     viewer = world.enrol(ada, "vi", "--role", "viewer")
     bo.clone().publish({"notes/app/a.md": "A", PROJECT: "remotes = []"})
     viewer.clone().publish({"notes/app/b.md": "B"})
@@ -67,7 +67,7 @@ def test_one_commit_counts_only_where_its_signer_has_the_right(world, ada, bo):
     assert "is a viewer" in viewer.put("app/c", "C", code=1).err
 
 
-def test_an_edit_on_top_accepts_a_held_note_but_not_held_policy(world, ada):
+def test_promise_3_an_edit_on_top_accepts_a_held_note_but_not_held_policy(world, ada):
     world.stranger().publish({"notes/app/a.md": "Draft", PROJECT: 'remotes = ["evil.example/x"]'})
     ada.clone().publish(
         {"notes/app/a.md": "Draft, read", PROJECT: 'remotes = ["evil.example/x"]\n#'}
@@ -96,7 +96,7 @@ def test_an_admin_approves_or_reverts(world, ada, bo):
     assert (held(bo), bo.rendered()) == ({}, {"app/good": "Good"})
 
 
-def test_an_unsigned_merge_keeps_signatures_but_cannot_alter(world, ada, bo):
+def test_promise_4_an_unsigned_merge_keeps_signatures_but_cannot_alter(world, ada, bo):
     checkout, host = bo.clone(), world.stranger()
     for name, strategy in (("kept", "ort"), ("dropped", "ours")):
         checkout.git("checkout", "-q", "-b", name, "origin/main")
@@ -111,7 +111,7 @@ def test_an_unsigned_merge_keeps_signatures_but_cannot_alter(world, ada, bo):
     assert ada.rendered() == {"app/kept": "kept", "app/dropped": "dropped"}
 
 
-def test_a_signed_merge_does_not_accept_what_it_carries_along(world, ada, bo):
+def test_promise_4_a_signed_merge_does_not_accept_what_it_carries_along(world, ada, bo):
     checkout = bo.clone()
     checkout.commit({"notes/app/mine.md": "Mine"})
     forged = world.stranger().publish({"notes/app/lie.md": "Lie"})
@@ -138,7 +138,7 @@ def test_a_signature_moved_between_parents_does_not_launder(world, ada):
     assert list(held(ada)) == ["notes/app/lie.md"]
 
 
-def test_concurrent_edits_pick_one_winner_everywhere_and_status_shows_the_loser(world, ada, bo):
+def test_promise_7_concurrent_edits_have_one_winner_and_status_shows_the_loser(world, ada, bo):
     checkout = bo.clone()
     lost = checkout.commit({"notes/app/a.md": "Short branch"})
     checkout.git("push", "-q", "origin", "HEAD:side")
@@ -153,7 +153,7 @@ def test_concurrent_edits_pick_one_winner_everywhere_and_status_shows_the_loser(
     assert bo.kdgit("note", "show", "app/a", "--at", lost[:8]).out == "Short branch"
 
 
-def test_a_revoked_keys_earlier_commits_stand_and_its_others_are_held(world, ada, bo):
+def test_promise_5_only_a_revoked_keys_earlier_commits_stand(world, ada, bo):
     checkout = bo.clone()
     checkout.publish({"notes/app/before.md": "Before"})
     checkout.commit({"notes/app/backdated.md": "From an old branch"})
@@ -203,7 +203,7 @@ def test_a_rival_below_the_pin_is_ignored_and_a_fork_above_it_stops_the_sync(wor
 
 
 @pytest.mark.parametrize("damage", ["rewound", "rewritten", "deleted"])
-def test_a_device_never_goes_back_and_can_restore_the_remote(world, ada, bo, damage):
+def test_promise_6_a_device_never_goes_back_and_can_restore_the_remote(world, ada, bo, damage):
     before = world.tip()
     ada.put("app/a", "A")
     world.on_remote(
@@ -223,7 +223,7 @@ def test_a_device_never_goes_back_and_can_restore_the_remote(world, ada, bo, dam
     assert ada.rendered() == bo.rendered() == expected
 
 
-def test_a_signed_but_invalid_file_is_held_and_the_last_good_one_stays(ada):
+def test_promise_9_a_signed_but_invalid_file_is_held_and_the_last_good_one_stays(ada):
     files = {PROJECT: "remotes = 5", "kdgit.toml": "format =", "notes/app/a.md": b"\xff"}
     ada.clone().publish(files | {"notes/app/big.md": "x" * (2**20 + 1)}, "--no-verify")
     reasons = held(ada)
@@ -262,7 +262,7 @@ def push_with_app_tree(checkout, entries, *options):
     checkout.git("push", "-q", "origin", f"{commit}:main")
 
 
-def test_nothing_is_rendered_outside_kdgits_folders(world, ada):
+def test_promise_10_nothing_is_rendered_outside_kdgits_folders(world, ada):
     ada.put("app/kept", "Kept")
 
     def entries(blob, kept, tree):
@@ -305,7 +305,7 @@ def test_verifying_from_scratch_gives_what_continuing_gave(world, ada, bo):
     assert (held(bo), files_below(bo.memory)) == before
 
 
-def test_no_file_that_a_member_may_write_stops_a_sync(ada, bo):
+def test_promise_2_no_file_that_a_member_may_write_stops_a_sync(ada, bo):
     own = f"people/{bo.email}/choices.toml"
     checkout = bo.clone()
     for text in ("packages = 0x" + "f" * 4000, "a." * 200_000 + "a = 1"):
@@ -321,3 +321,73 @@ def test_a_folder_in_the_place_of_an_accepted_file_is_held(world, ada):
     assert "as a folder" in held(ada)["company/skills/s/ref/a.md"]
     ada.kdgit("held", "approve", "company/skills/s/ref")
     assert (ada.home / ".claude/skills/s/ref/a.md").read_text() == "A"
+
+
+def test_promise_1_a_commit_counts_only_if_it_descends_from_its_keys_enrolment(world, ada):
+    before = world.tip()
+    checkout = world.enrol(ada, "cy").clone()
+    checkout.git("reset", "-q", "--hard", before)
+    checkout.commit({"notes/app/early.md": "Early"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit")
+    checkout.git("push", "-q")
+    assert (list(held(ada)), ada.rendered()) == (["notes/app/early.md"], {})
+
+
+def test_promise_4_a_squash_is_held_until_it_is_approved(world, ada, bo):
+    checkout = bo.clone()
+    checkout.commit({"notes/app/a.md": "A"})
+    checkout.git("push", "-q", "origin", "HEAD:side")
+    host = world.stranger()
+    host.git("merge", "-q", "--squash", "origin/side")
+    squash = host.commit({})
+    host.git("push", "-q")
+    assert "squash" in held(ada)["notes/app/a.md"]
+    ada.kdgit("held", "approve", squash)
+    assert (held(bo), bo.rendered()) == ({}, {"app/a": "A"})
+
+
+def test_promise_5_no_date_helps_and_a_promotion_accepts_nothing_earlier(world, ada, bo):
+    checkout = bo.clone()
+    checkout.publish({"company/prompts/early.md": "Early"})
+    ada.kdgit("people", "role", bo.email, "admin")
+    checkout.publish({"company/prompts/admin.md": "As an admin"})
+    ada.kdgit("people", "role", bo.email, "member")
+    bo.env |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2001-01-01T00:00:00Z")
+    checkout.commit({"company/prompts/backdated.md": "From before the demotion"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit")
+    checkout.git("push", "-q")
+    assert held(ada).keys() == {"company/prompts/early.md", "company/prompts/backdated.md"}
+    assert "As an admin" in ada.start()
+
+
+def test_promise_6_an_older_pin_does_not_take_a_device_back(world, ada, bo):
+    old, before = ada.json("trust", "pin")["pin"], world.tip()
+    ada.kdgit("people", "remove", bo.email)
+    world.on_remote("update-ref", "refs/heads/main", before)
+    assert ada.json("trust", "pin", old)["pin"] != old
+    assert ada.status()["people"] == 1
+
+
+def test_promise_7_the_order_of_parents_does_not_matter(world, ada, bo):
+    checkout, sides = bo.clone(), []
+    for text in ("Left", "Right"):
+        checkout.git("checkout", "-q", "--detach", "origin/main")
+        sides.append(checkout.commit({"notes/app/a.md": text}))
+    pin, results = bo.json("trust", "pin")["pin"], []
+    for number, (first, second) in enumerate([sides, sides[::-1]]):
+        merge = checkout.git("commit-tree", "-p", first, "-p", second, "-m", "Merge", "HEAD^{tree}")
+        checkout.git("push", "-qf", "origin", f"{merge}:main")
+        reader = world.machine(f"reader{number}")
+        reader.kdgit("join", world.remote, "--read-only", "--pin", pin)
+        results.append((reader.rendered(), reader.status()["conflicts"]))
+    assert results[0] == results[1]
+
+
+def test_promise_8_a_roster_without_the_invites_version_is_refused(world, ada, bo):
+    before = world.tip()
+    ada.kdgit("people", "remove", bo.email)
+    command = ada.json("invite", "cy@example.com")["command"]
+    world.on_remote("update-ref", "refs/heads/main", before)
+    cy = world.machine("cy")
+    assert "does not hold the history" in cy.run("sh", "-c", command, code=1).err
+    assert not cy.team.exists()
