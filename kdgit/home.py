@@ -40,6 +40,7 @@ class Team:
         self.pin_file = self.state / "pin"
         self.store = self.state / "repo.git"
         self.last_sync = self.state / "last-sync"
+        self.stopped = self.state / "stopped"
         self.imports = self.state / "imports.json"
         self.placed = self.state / "placed.json"
         self.rescued = self.state / "rescued"

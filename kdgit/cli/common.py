@@ -51,6 +51,7 @@ def confirm(question: str) -> None:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    rows = [[cell.replace("\n", " ") for cell in row] for row in rows]  # No cell can fake a row.
     widths = [min(max(map(len, column)), 60) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 

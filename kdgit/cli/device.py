@@ -107,6 +107,7 @@ def rotate(team: TeamName = None, as_json: AsJson = False) -> None:
     fingerprint = roster.fingerprint(device.key.public)
     lines = [
         f"This device's key is now {fingerprint}.",
-        "In a clone, `git pull` signs your unpushed commits again.",
+        "In a clone, `git pull` signs your unpushed commits again. Check that these are all yours:",
+        *_lines(_of(device, device.team.user)),
     ]
     report(as_json, {"fingerprint": fingerprint}, lines)

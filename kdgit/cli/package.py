@@ -119,6 +119,8 @@ def add(
             name, contents = archive.unpack(packed)
         policy_edits.check_name(name, "package")
         changes = policy_edits.package_changes(device, name, contents, signature)
+        if changes.get(layout.bundle_file(name), b"") is None:
+            progress.warn(f"This replaces a publisher's signed {name} by the team's own.")
         done = policy_edits.submit(
             device, f"Add package {name}", changes, allow_secret=allow_secret
         )

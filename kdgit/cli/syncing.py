@@ -25,6 +25,9 @@ def sync(
     restore: Annotated[
         bool, typer.Option("--restore", help="Put back a main that was rewound or rewritten.")
     ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="With --restore: replace history from before a rewrite.")
+    ] = False,
     discard: Annotated[
         bool, typer.Option("--discard", help="Set queued writes aside instead of publishing them.")
     ] = False,
@@ -37,7 +40,7 @@ def sync(
     results = []
     for each in [select_team(team)] if restore or discard else select_teams(team):
         try:
-            results.append(_sync(each, restore=restore, discard=discard))
+            results.append(_sync(each, restore=restore, force=force, discard=discard))
         except KdgitError as error:
             progress.tell(f"error: {each.name}: {error}")
             results.append({"team": each.name, "error": error.cause})
@@ -46,7 +49,7 @@ def sync(
         raise typer.Exit(1)
 
 
-def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
+def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str, Any]:
     with cycle.working_on(team) as device:
         for copy in cycle.discard_outbox(device) if discard else []:
             progress.tell(f"Set aside: {copy}")
@@ -54,7 +57,9 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
             from kdgit.sync.restore import restore as restore_remote
 
             progress.tell(
-                "Restored main." if restore_remote(device) else "main needs no restoring."
+                "Restored main."
+                if restore_remote(device, force=force)
+                else "main needs no restoring."
             )
         known, queued = device.known_files(), len(device.outbox.edits)
         cycle.exchange(device)
@@ -63,10 +68,8 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
     before, after = ({p: b for p, b in tree.items() if paths.is_note(p)} for tree in (known, now))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
-    if device.accepted.has_purged_history:
-        from kdgit.sync.audit import PURGED_IS_BACK
-
-        progress.warn(PURGED_IS_BACK)
+    for alarm in device.alarms:
+        progress.warn(alarm)
     if result["requests"] and device.person and device.person.role == ADMIN:
         progress.tell(f"Asking to join: {', '.join(result['requests'])}. See `kdgit people list`.")
     for name, problem in caches.rendered(team)["policy"]["unverified"].items():
@@ -75,7 +78,9 @@ def _sync(team: Team, *, restore: bool, discard: bool) -> dict[str, Any]:
         from kdgit.cli import upgrade
 
         upgrade.after_sync(device)
-    if team.is_waiting:
+    if team.is_waiting and team.user not in result["requests"]:
+        progress.warn("Your request to join was declined, so this device only reads.")
+    elif team.is_waiting:
         progress.warn(f"This device only reads until an admin runs: {device.approval}")
     elif team.user and not device.person:
         progress.warn(f"This device is no longer enrolled in {team.name}; it can only read.")
@@ -126,6 +131,9 @@ def _describe(team: dict[str, Any]) -> Iterator[str]:
     ]
     if paused := team["paused"]:
         rows.append(("paused", f"until {paused['until']}: {paused['reason']}"))
+    if team["stopped"]:
+        rows.append(("stopped", f"{team['stopped'].splitlines()[0]} `kdgit sync` says what to do."))
+    rows += [("alarm", alarm) for alarm in team["alarms"]]
     if team["requests"]:
         rows.append(("asking to join", f"{', '.join(team['requests'])}; see `kdgit people list`"))
     if team["held"]:

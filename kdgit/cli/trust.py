@@ -11,7 +11,7 @@ from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, confirm, coun
 from kdgit.git.remote import MAIN
 from kdgit.home import select_team
 from kdgit.policy.person import require_person
-from kdgit.sync import clone, cycle
+from kdgit.sync import clone, cycle, pins
 from kdgit.sync import held as holding
 from kdgit.sync.device import Device
 from kdgit.trust.accepted import Held
@@ -93,7 +93,7 @@ def pin(
         require_person("Changing the pin")
         given = Pin.parse(new)
         with cycle.working_on(chosen) as device:
-            device.follow(given)
+            pins.follow(device, given)
     current = Device(chosen).position.pin
     report(as_json, {"pin": str(current), **current._asdict()}, [str(current)])
 

@@ -9,8 +9,9 @@ import typer
 
 from kdgit import progress
 from kdgit.cli.common import ADMIN, AsJson, TeamName, columns, count, examples, report
+from kdgit.errors import RemoteAway, RemoteRefused
 from kdgit.home import select_team
-from kdgit.sync import audit, host_check
+from kdgit.sync import audit, cycle, host_check
 from kdgit.sync.position import Position
 from kdgit.trust import paths
 from kdgit.trust.tokens import Pin
@@ -46,10 +47,15 @@ def verify(
     With DIR or --pin, judge a checkout instead, and fail if devices would hold any of it.
     """
     if not (folder or pin or since or pre_receive):
-        chosen = select_team(team)
-        with chosen.lock():
-            found = audit.report(Position(chosen), notes=notes, signer=signer and signer.lower())
+        with cycle.working_on(select_team(team)) as device:
+            try:
+                device.fetch()
+            except (RemoteAway, RemoteRefused) as away:
+                progress.warn(f"{away.cause}\nThis is as of the last sync.")
+            found = audit.report(device.position, notes=notes, signer=signer and signer.lower())
         report(as_json, found, _history(found))
+        for alarm in device.alarms + [f"Nothing is signed by {signer}."] * (not found["changes"]):
+            progress.warn(alarm)
         return
     start = Pin.parse(pin) if pin else Position(select_team(team)).pin
     if pre_receive:
@@ -71,8 +77,6 @@ def _history(found: dict[str, Any]) -> Iterator[str]:
     )
     yield from (f"held: {_held(each)}" for each in found["held"])
     yield _summary(found) + " Signers are verified; dates are as the commits claim."
-    if found["purged_history_is_back"]:
-        progress.warn(audit.PURGED_IS_BACK)
 
 
 def _object(path: str) -> str:

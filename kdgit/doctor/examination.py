@@ -63,6 +63,7 @@ def _team(device: Device) -> Iterator[Check]:
         else:
             yield Check(f"{name}: key", OK, f"{person.email}, {person.role}")
     yield _remote(device)
+    yield from (Check(f"{name}: trust", WARNING, alarm) for alarm in device.alarms)
     if held := len(device.accepted.held):
         yield Check(f"{name}: held", WARNING, f"{held} change(s) held.", "See `kdgit held`.")
     if queued := len(device.outbox.edits):

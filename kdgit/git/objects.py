@@ -1,21 +1,25 @@
 """Reading and writing git objects. The only module that imports dulwich."""
 
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from stat import S_IFDIR, S_ISDIR
+from stat import S_IFDIR, S_IFMT, S_ISDIR, S_ISREG
 
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree, parse_tree
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
 from kdgit.errors import KdgitError
+from kdgit.git import process
 from kdgit.trust.history import FILE_MODE, Entry
 
 Content = bytes | Entry | None
 """New bytes, a stored file, or a deletion."""
 
 _PACK_FROM = 100
+_TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
+_MODES = {b"%o" % mode: mode for mode in (S_IFDIR, 0o100644, 0o100755, 0o120000, 0o160000)}
 
 
 class Objects:
@@ -23,18 +27,31 @@ class Objects:
         self._path = store
         self._store = DiskObjectStore(store / "objects")
         self._tree = lru_cache(maxsize=64)(self._read_tree)
+        self._is_sound = lru_cache(maxsize=4096)(self._check_tree)
 
     def __contains__(self, id: str) -> bool:
-        return ObjectID(id.encode()) in self._store
+        return self._find(id) is not None
 
     def read(self, id: str) -> bytes:
-        try:
-            return self._store.get_raw(ObjectID(id.encode()))[1]
-        except KeyError as error:
+        if (found := self._find(id)) is None:
             raise KdgitError(
                 f"This device's copy of the team repo lacks object {id[:12]}.",
                 f"Delete {self._path} and run `kdgit sync` to fetch it again.",
-            ) from error
+            )
+        return found
+
+    def _find(self, id: str) -> bytes | None:
+        try:
+            return self._store.get_raw(ObjectID(id.encode()))[1]
+        except KeyError:
+            return None
+        except Exception:
+            # dulwich parses a loose object to read it, and fails in many ways on odd ones.
+            done = process.attempt(
+                self._path, "--git-dir=.", "cat-file", "--batch", stdin=id.encode()
+            )
+            header, _, data = done.stdout.partition(b"\n")
+            return data[:-1] if len(header.split()) == 3 and not done.returncode else None
 
     def entry(self, commit: str, path: str) -> Entry | None:
         """The file at `path`; None if there is none, or a folder."""
@@ -66,13 +83,36 @@ class Objects:
         self._add([*new, commit])
         return commit.id.decode()
 
+    def is_malformed(self, commit: str, path: str) -> bool:
+        """Whether a folder on the way to `path` is one that git would never write.
+
+        Programs read those differently, and whichever tidies one seems to change its files.
+        """
+        entry: Entry | None = Entry(S_IFDIR, self._root(commit))
+        for name in _names(path):
+            if not entry or not S_ISDIR(entry.mode):
+                return False
+            if not self._is_sound(entry.blob):
+                return True
+            entry = self._tree(entry.blob).get(name)
+        return False
+
     def _root(self, commit: str) -> str:
-        return self.read(commit)[len("tree ") :][:40].decode()
+        return self.read(commit)[len("tree ") :][:40].decode().lower()
 
     def _read_tree(self, id: str) -> dict[bytes, Entry]:
-        return {
-            name: Entry(mode, sha.decode()) for name, mode, sha in parse_tree(self.read(id), 20)
-        }
+        """As leniently as git does; dulwich refuses some trees that git passes on."""
+        entries = _TREE_ENTRY.findall(self.read(id))
+        return {name: Entry(_mode(mode), sha.hex()) for mode, name, sha in entries}
+
+    def _check_tree(self, id: str) -> bool:
+        entries = _TREE_ENTRY.findall(self.read(id))
+        order = [name + b"/" * (mode == b"40000") for mode, name, _ in entries]
+        return (
+            order == sorted(order)
+            and len({name for _, name, _ in entries}) == len(entries)
+            and all(mode in _MODES and b"/" not in name for mode, name, _ in entries)
+        )
 
     def _edit(
         self, base: str | None, edits: list[tuple[list[bytes], Content]], new: list[ShaFile]
@@ -109,6 +149,13 @@ class Objects:
         else:
             for item in distinct:
                 self._store.add_object(item)
+
+
+def _mode(text: bytes) -> int:
+    mode = _MODES.get(text) or int(text[-6:], 8) & 0xFFFF
+    if S_ISREG(mode):
+        return 0o100755 if mode & 0o100 else FILE_MODE
+    return S_IFMT(mode) if S_IFMT(mode) in _MODES.values() else 0o160000
 
 
 def _names(path: str) -> list[bytes]:

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from kdgit import files
 from kdgit.git import process
+from kdgit.trust import paths
 from kdgit.trust.history import NO_BLOB, Change, Commit, Entry
 
 if TYPE_CHECKING:
@@ -117,27 +117,34 @@ class Store:
         options = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames")
         lines = "".join(f"{pair}\n" for pair in pairs).encode()
         records = iter(process.fields(self.git("diff-tree", *options, stdin=lines)))
-        diffs: list[tuple[str, list[tuple[str, Change]]]] = []
+        diffs: list[list[tuple[str, Change]]] = []
         for record in records:
             if record.startswith(":"):
                 old_mode, new_mode, old, new, _ = record[1:].split()
                 change = Change(_entry(old_mode, old), _entry(new_mode, new))
-                diffs[-1][1].append((next(records), change))
+                diffs[-1].append((next(records), change))
             else:
-                diffs.append((record, []))
-        return (self._real_changes(commit, changes) for commit, changes in diffs)
+                diffs.append([])
+        parents = (pair.partition(" ")[2] for pair in pairs)
+        return map(self._real_changes, parents, diffs)
 
-    def _real_changes(self, commit: str, changes: list[tuple[str, Change]]) -> dict[str, Change]:
-        """Drop what only looks changed because a parent's tree was unsorted or had a name twice.
+    def _real_changes(self, parent: str, changes: list[tuple[str, Change]]) -> dict[str, Change]:
+        """Drop what may only look changed because a folder of the parent was malformed.
 
-        Otherwise the next honest commit, which tidies that tree, would sign a stranger's change.
+        Otherwise the next honest commit, which tidies that folder, would sign a stranger's change.
+        That comes on top of the signer's own, so a lone change needs no look.
         """
-        counts = Counter(path for path, _ in changes)
+        if not parent or len(changes) < 2:
+            return dict(changes)
         return {
             path: change
             for path, change in changes
-            if counts[path] == 1 and (change.new or not self.objects.entry(commit, path))
+            if path.startswith(paths.ROSTER) or not self.objects.is_malformed(parent, path)
         }
+
+    def malformed_folders(self, commit: str) -> set[str]:
+        listed = process.fields(self.git("ls-tree", "-r", "-d", "-z", "--name-only", commit))
+        return {f for f in ["", *listed] if self.objects.is_malformed(commit, f"{f}/".lstrip("/"))}
 
 
 def _parents(commit: bytes) -> tuple[str, ...]:

@@ -21,6 +21,8 @@ from sigstore.verify import Verifier, policy
 
 from kdgit.errors import KdgitError
 
+_ISSUER = x509.ObjectIdentifier("1.3.6.1.4.1.57264.1.1")
+
 logging.getLogger("sigstore").addHandler(logging.NullHandler())
 
 
@@ -39,7 +41,7 @@ def sign(data: bytes, token: str | None, trust_config: Path | None) -> tuple[str
             raise ValueError("there is no identity token, and no terminal to log in from")
         with SigningContext.from_trust_config(config).signer(identity) as signer:
             bundle = signer.sign_artifact(data)
-        return bundle.to_json(), f"{_identity(bundle)} (issuer {identity.federated_issuer})"
+        return bundle.to_json(), _signer(bundle)
 
 
 def verify(data: bytes, text: bytes, root: bytes, publishers: Sequence[Mapping[str, str]]) -> str:
@@ -47,7 +49,7 @@ def verify(data: bytes, text: bytes, root: bytes, publishers: Sequence[Mapping[s
     verifier = _verifier(root)
     with _explained("its bundle cannot be read"):
         bundle = Bundle.from_json(text.decode("utf-8-sig"))
-        claimed = _identity(bundle)
+        claimed = _signer(bundle)
     for publisher in publishers:
         listed = policy.Identity(identity=publisher["identity"], issuer=publisher["issuer"])
         try:
@@ -57,7 +59,7 @@ def verify(data: bytes, text: bytes, root: bytes, publishers: Sequence[Mapping[s
         with _explained("its signature does not verify"):
             verifier.verify_artifact(data, bundle, listed)
         return publisher["identity"]
-    raise KdgitError(f"it is from {claimed}, whom the company does not list with that issuer")
+    raise KdgitError(f"it is from {claimed}, whom the company does not list in just that spelling")
 
 
 def check_root(root: bytes) -> None:
@@ -77,11 +79,12 @@ def _verifier(root: bytes) -> Verifier:
         return Verifier(trusted_root=TrustedRoot.from_file(file.name))
 
 
-def _identity(bundle: Bundle) -> str:
-    names = bundle.signing_certificate.extensions.get_extension_for_class(
-        x509.SubjectAlternativeName
-    )
-    return str(names.value[0].value)
+def _signer(bundle: Bundle) -> str:
+    """As the certificate claims."""
+    extensions = bundle.signing_certificate.extensions
+    identity = extensions.get_extension_for_class(x509.SubjectAlternativeName).value[0].value
+    issuers = (each.value.public_bytes() for each in extensions if each.oid == _ISSUER)
+    return f"{identity} (issuer {next(issuers, b'unknown').decode(errors='replace')})"
 
 
 @contextmanager

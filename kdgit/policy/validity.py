@@ -107,7 +107,8 @@ def _document_problem(path: str, text: str, schema: str) -> str | None:
 def _beyond_limits(value: object, levels: int) -> str | None:
     """Fixed ones, because where Python gives up differs between its versions."""
     if not isinstance(value, dict | list):
-        return "a number in it is too long" if isinstance(value, int) and abs(value) >> 63 else None
+        huge = isinstance(value, int | float) and not abs(value) < 2**63
+        return "a number in it is too large" if huge else None
     if levels == 0:
         return _TOO_DEEP
     items = value.values() if isinstance(value, dict) else value

@@ -10,11 +10,6 @@ from kdgit.trust.accepted import Accepted
 from kdgit.trust.chain import Chain
 from kdgit.trust.ledger import Ledger
 
-PURGED_IS_BACK = (
-    "Somebody merged history from before the rewrite back into main. It has no effect, but it can "
-    "be read again; an admin purges it with `kdgit trust rewrite`."
-)
-
 
 class Change(NamedTuple):
     commit: str
@@ -41,6 +36,7 @@ def summary(ledger: Ledger, accepted: Accepted) -> dict[str, Any]:
         "roster_version": accepted.pin.version,
         "baseline": accepted.baseline,
         "purged_history_is_back": ledger.has_purged_history,
+        "rivals": [rival._asdict() for rival in accepted.rivals],
         "held": [{"path": h.path, "commit": h.commit, "reason": h.reason} for h in accepted.held],
     }
 

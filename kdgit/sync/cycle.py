@@ -49,6 +49,8 @@ def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) ->
         progress.warn(f"{away.cause}\nThe change is queued and in use here; a sync publishes it.")
         return False
     except KdgitError as error:
+        if not device.outbox.writes:
+            raise
         kept = "The change is queued and in use here; `kdgit sync --discard` sets it aside."
         raise type(error)(error.cause, f"{error.cure}\n{kept}") from error
     return True

@@ -1,22 +1,20 @@
 """This machine's part in one team: its key, its remote, and the files as it sees them."""
 
-from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from kdgit import files
-from kdgit.errors import KdgitError, Rewound
+from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.git.remote import Remote
 from kdgit.git.store import blob_id
 from kdgit.home import Team
 from kdgit.policy import projects, settings, validity
 from kdgit.sync.outbox import Outbox
 from kdgit.sync.position import Position
-from kdgit.trust import paths
+from kdgit.trust import paths, reasons
 from kdgit.trust.accepted import Accepted
 from kdgit.trust.roster import ADMIN, Person, fingerprint
-from kdgit.trust.tokens import Pin
 
 if TYPE_CHECKING:
     from kdgit.policy.layers import Policy
@@ -92,7 +90,15 @@ class Device:
         return person
 
     def fetch(self) -> None:
-        """Fetch and verify."""
+        """Fetch and verify. Why a device has stopped following is kept for `status`."""
+        try:
+            self._advance()
+        except (Rewound, RosterMismatch, NewerFormat) as error:
+            files.write_atomic(self.team.stopped, error.cause.encode(), durable=False)
+            raise
+        self.team.stopped.unlink(missing_ok=True)
+
+    def _advance(self) -> None:
         tip = self.remote.fetch()
         if tip is None:
             raise Rewound(
@@ -105,14 +111,16 @@ class Device:
         self.team.last_sync.touch()
         self.settle()
 
-    def follow(self, pin: Pin) -> None:
-        """Take a teammate's pin. One that this device has already passed changes nothing."""
-        with suppress(KdgitError):
-            ledger = self.position.ledger()
-            if pin.tip in ledger.nodes and any(link.hash == pin.roster for link in ledger.chain):
-                return
-        self.position.move_to(self.remote.fetch() or pin.tip, pin)
-        self.settle()
+    @property
+    def alarms(self) -> list[str]:
+        """Signs that this team's devices may not agree."""
+        settled = self.team.settings.get("settled_rivals", [])
+        found = [
+            f"The history holds {reasons.rival(rival.version, rival.signer)}."
+            for rival in self.accepted.rivals
+            if rival.hash not in settled
+        ]
+        return found + [reasons.PURGED_IS_BACK] * self.accepted.has_purged_history
 
     def settle(self) -> None:
         """Do what the accepted tree asks of this device. Each step is safe to repeat."""

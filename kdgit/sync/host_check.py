@@ -63,11 +63,20 @@ def _judge(position: Position, pin: Pin, base: str | None, tip: str) -> dict[str
             known = True
     before = {(held.path, held.blob) for held in position.accepted.held} if known else set()
     was_back = known and position.ledger().has_purged_history
+    old_rivals = position.accepted.rivals if known else []
+    old_flaws = position.store.malformed_folders(position.pin.tip) if known else set()
     ledger, accepted = position.verify(tip, position.pin if known else pin)
     result = audit.summary(ledger, accepted)
     pairs = zip(accepted.held, result["held"], strict=True)
     refused = [shown for held, shown in pairs if (held.path, held.blob) not in before]
+    faults = [
+        f"it brings a rival of roster version {rival.version}, signed by {rival.signer}"
+        for rival in accepted.rivals
+        if known and rival not in old_rivals
+    ]
     if ledger.has_purged_history and not was_back:
-        reason = "it brings back history that was purged; make a new `kdgit clone`"
-        refused.append({"path": "", "commit": tip, "reason": reason})
+        faults.append("it brings back history that was purged; make a new `kdgit clone`")
+    if position.store.malformed_folders(tip) - old_flaws:
+        faults.append("it holds a malformed folder, which git itself would not write")
+    refused += [{"path": "", "commit": tip, "reason": fault} for fault in faults]
     return result | {"refused": refused, "ok": not refused}

@@ -88,6 +88,7 @@ def rotate(device: Device) -> None:
         for entry in people.member(body, email)["devices"]:
             if entry["key"] == old:
                 entry["key"] = new.public
+        people.withdraw_invites(body, email)
 
     edit_roster(device, f"Replace a key of {email}", edit)
     device.settle()

@@ -225,7 +225,13 @@ def _enrol(device: Device, invite_key: Key) -> None:
     def edit(body: Body) -> None:
         roster.enrol(body, _usable_invite(body["invites"], invite_key), entry)
 
-    edit_roster(device, f"Enrol {email}", edit, invite=(invite_key, email))
+    edit_roster(
+        device,
+        f"Enrol {email}",
+        edit,
+        invite=(invite_key, email),
+        also=requests.removal(device, email),
+    )
 
 
 def _new_key(device: Device) -> Key:

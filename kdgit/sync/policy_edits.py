@@ -31,6 +31,9 @@ def editing(team: Team, action: str) -> Iterator[Device]:
         with suppress(RemoteAway):
             device.fetch()
         yield device
+        for name, package in device.view().policy.packages.items():
+            if package.problem:
+                progress.warn(f"The package {name} is off for everyone: {package.problem}.")
 
 
 def check_name(name: str, what: str) -> str:

@@ -87,7 +87,7 @@ class Position:
 
         contents = self.contents
         ledger = verify.advance(
-            (resume and pin and self._load("ledger.json", Ledger.from_json, pin)) or Ledger(),
+            self._ledger_at(pin, tip) if resume and pin else Ledger(),
             pin,
             tip,
             lambda known: contents.commits(tip, known),
@@ -98,6 +98,15 @@ class Position:
         result = accepted.conclude(ledger, roster, self.store.files(tip))
         _require_known_format(result, contents)
         return ledger, result
+
+    def _ledger_at(self, pin: Pin, tip: str) -> Ledger:
+        """Worked out again if it was lost: what a device has seen decides what it refuses."""
+        if stored := self._load("ledger.json", Ledger.from_json, pin):
+            return stored
+        own = self.team.pin_file.exists() and self.team.pin_file.read_text().strip() == str(pin)
+        if own and tip != pin.tip and pin.tip in self.store.objects:
+            return self.verify(pin.tip, pin, resume=False)[0]
+        return Ledger()
 
     def _load(self, name: str, build: Callable[[Any], T], pin: Pin) -> T | None:
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):

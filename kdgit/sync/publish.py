@@ -10,7 +10,7 @@ from kdgit.git.store import blob_id
 from kdgit.policy import validity
 from kdgit.sync.device import Device
 from kdgit.sync.outbox import Edit
-from kdgit.trust import history, paths, rights
+from kdgit.trust import approvals, paths, rights
 
 _ATTEMPTS = 30
 
@@ -37,12 +37,13 @@ def push(device: Device, build: Callable[[], str | None]) -> None:
 def commit(device: Device, parent: str, changes: Mapping[str, bytes | None], message: str) -> str:
     """Sign these files as this device wants them, whatever is held at their paths."""
     held = {change.path for change in device.accepted.held}
-    trailers = [
-        history.approval(path, None if data is None else blob_id(data))
+    is_malformed = device.store.objects.is_malformed
+    approved = {
+        path: None if data is None else blob_id(data)
         for path, data in changes.items()
-        if path in held and not paths.problem(path)
-    ]
-    message = "\n\n".join([message, "\n".join(trailers)]).strip()
+        if (path in held or is_malformed(parent, path)) and not paths.problem(path)
+    }
+    message = "\n\n".join([message, approvals.trailers(device.key, parent, approved)]).strip()
     email = device.require_enrolled().email
     return device.store.objects.commit([parent], changes, message, email, device.key.sign)
 
@@ -58,9 +59,16 @@ def publish_outbox(device: Device) -> None:
             f"A teammate changed {path} too, and their version stands. Yours is in "
             f"{device.rescue(path, data)}."
         )
+    refusals = [
+        f"The change to {path} cannot be published: {problem}."
+        + (f" Its text is in {device.rescue(path, data)}." if data is not None else "")
+        for path, (problem, data) in rebase.refused.items()
+    ]
     device.outbox.replace([])
     for warning in rebase.warnings:
         progress.warn(warning)
+    if refusals:
+        raise KdgitError("\n".join(refusals), "Ask an admin. All other changes were published.")
 
 
 class _Rebase:
@@ -70,29 +78,24 @@ class _Rebase:
         self._device = device
         self.warnings: list[str] = []
         self.displaced: dict[str, bytes] = {}
+        self.refused: dict[str, tuple[str, bytes | None]] = {}
 
     def build(self) -> str | None:
         accepted = self._device.accepted
-        self.warnings, self.displaced = [], {}
+        self.warnings, self.displaced, self.refused = [], {}, {}
+        self._device.require_enrolled()
         self._spellings = {paths.fold(path): path for path in accepted.files}
         tip = accepted.pin.tip
         for write in self._device.outbox.writes:
             changes: dict[str, bytes | None] = {}
             for path, edit in write.edits.items():
                 changes |= self._replay(path, edit)
-            for path in changes:
-                self._require_right(path)
+            for path in list(changes):
+                if problem := rights.problem(accepted.roster, self._device.key.public, path):
+                    self.refused[path] = problem, changes.pop(path)
             if changes:
                 tip = commit(self._device, tip, changes, write.message)
         return None if tip == accepted.pin.tip else tip
-
-    def _require_right(self, path: str) -> None:
-        device = self._device
-        if problem := rights.problem(device.accepted.roster, device.key.public, path):
-            raise KdgitError(
-                f"The queued change to {path} cannot be published: {problem}.",
-                "Ask an admin, or set the queued changes aside with `kdgit sync --discard`.",
-            )
 
     def _replay(self, path: str, edit: Edit) -> dict[str, bytes | None]:
         files, ours = self._device.accepted.files, edit.data
@@ -101,6 +104,10 @@ class _Rebase:
             return self._keep_both(path, ours)
         current = files.get(path)
         if current == (None if ours is None else blob_id(ours)):
+            return {}
+        if ours is not None and edit.base and edit.base not in self._device.store.objects:
+            # A rewrite purged the text that this edit started from, and the edit may repeat it.
+            self.displaced[path] = ours
             return {}
         if current in (edit.base, None):
             return {path: ours}
@@ -114,7 +121,7 @@ class _Rebase:
 
     def _merge(self, base: str | None, ours: bytes, theirs: str) -> bytes | None:
         store = self._device.store
-        if base is None or base not in store.objects:
+        if base is None:
             return None
         return store.merge_text(store.objects.read(base), ours, store.objects.read(theirs))
 

@@ -62,6 +62,8 @@ def waiting(device: Device, email: str = "") -> list[Request]:
 def choose(device: Device, email: str, fingerprint: str | None) -> Request:
     """A wrong guess would give a stranger someone's rights, so doubt takes the fingerprint."""
     found = [request for request in waiting(device, email) if request.email == email]
+    if not found and email in device.accepted.roster.people:
+        raise KdgitError(f"{email} is already enrolled, and no other device asks to join.")
     if not found:
         raise KdgitError(f"{email} has not asked to join.", "`kdgit people list` shows who has.")
     if fingerprint:

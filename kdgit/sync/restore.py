@@ -1,10 +1,11 @@
 """Putting back a main that was rewound, rewritten or deleted."""
 
-from kdgit.errors import RemoteAway, Rewound
+from kdgit.errors import KdgitError, RemoteAway, Rewound
 from kdgit.sync.device import Device
+from kdgit.trust.chain import Chain
 
 
-def restore(device: Device) -> bool:
+def restore(device: Device, *, force: bool = False) -> bool:
     """False if the remote needed no restoring."""
     try:
         device.fetch()
@@ -14,14 +15,27 @@ def restore(device: Device) -> bool:
         behind = theirs in device.position.ledger().nodes
         # Merging the history from before a rewrite would bring back what that purged.
         purged = bool(theirs and _lacks_baseline(device, theirs))
+        if purged and not force and theirs != _replaced(device):
+            raise KdgitError(
+                "main holds history from before the rewrite, and teammates may have added to it.",
+                "To keep that, take the pin of one who is on it with `kdgit trust pin PIN`, and "
+                "rewrite again. To replace it, add --force.",
+            ) from None
         tip = ours if theirs is None or behind or purged else _merge(device, ours, theirs, email)
         if not device.remote.push(tip, replacing=theirs if purged else None):
             raise RemoteAway("The remote's main moved meanwhile.", "Try again.") from None
         device.position.move_to(tip)
+        device.team.stopped.unlink(missing_ok=True)
         if purged and (baseline := device.accepted.baseline):
             device.store.purge(baseline, again=True)
         return True
     return False
+
+
+def _replaced(device: Device) -> str | None:
+    ledger = device.position.ledger()
+    link, chain = ledger.rewrite, Chain(ledger, device.position.contents)
+    return chain.roster(link).body.get("replaces") if link else None
 
 
 def _lacks_baseline(device: Device, tip: str) -> bool:

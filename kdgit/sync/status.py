@@ -48,6 +48,8 @@ def status(device: Device) -> dict[str, Any]:
         "user": team.user,
         "role": person.role if person else None,
         "fingerprint": fingerprint(key) if (key := team.public_key()) else None,
+        "stopped": team.stopped.read_text("utf-8") if team.stopped.exists() else None,
+        "alarms": device.alarms,
         "waiting": team.is_waiting,
         "read_only": team.user is None,
         "last_sync": clock.timestamp(team.last_sync.stat().st_mtime) if synced else None,

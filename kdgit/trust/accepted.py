@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from kdgit.trust import paths, reasons
 from kdgit.trust.history import Entry
-from kdgit.trust.ledger import Ledger, Record
+from kdgit.trust.ledger import Ledger, Record, Rival
 from kdgit.trust.roster import Roster
 from kdgit.trust.tokens import Pin
 
@@ -41,6 +41,7 @@ class Accepted:
     """The unchecked files in the folder for requests to join."""
     baseline: str | None
     has_purged_history: bool
+    rivals: list[Rival]
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"pin": str(self.pin), "roster": self.roster.body}
@@ -50,7 +51,8 @@ class Accepted:
         held = [Held(*row) for row in data["held"]]
         overruled = [Overruled(*row) for row in data["overruled"]]
         pin, roster = Pin.parse(data["pin"]), Roster(data["roster"])
-        rest = (data[key] for key in ("requests", "baseline", "has_purged_history"))
+        rest = [data[key] for key in ("requests", "baseline", "has_purged_history")]
+        rest.append([Rival(*row) for row in data["rivals"]])
         return cls(pin, roster, data["files"], held, overruled, *rest)
 
 
@@ -60,7 +62,7 @@ def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accep
     winners = {path: max(writes) for path, writes in ledger.writes.items()}
     entries = {path: winner.entry for path, winner in winners.items() if winner.entry}
     # Of two names for one file the older stays, so that a newcomer cannot displace it.
-    twins = paths.collisions(sorted(entries, key=lambda path: (min(ledger.writes[path])[:2], path)))
+    twins = paths.collisions(sorted(entries, key=lambda path: (ledger.writes[path][0][1:3], path)))
     for path in twins:
         del entries[path]
     held = []
@@ -81,7 +83,9 @@ def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accep
     files = {path: entry.blob for path, entry in entries.items()}
     requests = {p: entry.blob for p, entry in main.items() if p.startswith(paths.REQUESTS)}
     purged = ledger.has_purged_history
-    return Accepted(ledger.pin, roster, files, held, overruled, requests, ledger.baseline, purged)
+    return Accepted(
+        ledger.pin, roster, files, held, overruled, requests, ledger.baseline, purged, ledger.rivals
+    )
 
 
 def _blame(refusals: list[Record], entry: Entry | None, tip: str) -> tuple[str, str]:

@@ -11,9 +11,9 @@ import json
 from collections.abc import Iterable
 
 from kdgit.errors import RosterMismatch
-from kdgit.trust import paths, roster, sshsig
+from kdgit.trust import paths, reasons, roster, sshsig
 from kdgit.trust.history import Commit, Contents, Entry
-from kdgit.trust.ledger import Ledger, Link
+from kdgit.trust.ledger import Ledger, Link, Rival
 from kdgit.trust.roster import Roster
 from kdgit.trust.tokens import Pin
 
@@ -53,17 +53,19 @@ class Chain:
                 except _Invalid as problem:
                     self._problems[commit.id, path] = f"not a valid roster version: {problem}"
         self._ledger.chain = self._through(self._start(pin), tip)
+        own = {link.hash for link in self._ledger.chain}
+        others = (x for x in self._links.values() if x.previous in own and x.hash not in own)
+        rivals = {Rival(link.version, link.hash, self.signer(link)) for link in others}
+        self._ledger.rivals = sorted(rivals.union(self._ledger.rivals))
 
-    def problem(self, commit: Commit, path: str) -> str | None:
+    def reason(self, commit: Commit, path: str) -> str | None:
         """Why this commit's change to a file in the roster folder has no effect."""
         link = self._links.get(path.removesuffix(".json").rpartition("-")[2])
         if link is None or commit.id not in link.commits or path != self.roster(link).path:
-            return self._problems.get((commit.id, path), "roster versions are never changed")
+            problem = self._problems.get((commit.id, path), "roster versions are never changed")
+            return reasons.of_roster(problem)
         if link not in self._ledger.chain:
-            return (
-                f"a rival of roster version {link.version}, which this device has pinned, signed "
-                f"by {self.signer(link)}; compare `kdgit trust pin` with your teammates'"
-            )
+            return reasons.rival(link.version, self.signer(link))
         return None
 
     def judges(self, commit: str) -> list[Roster]:
@@ -167,5 +169,5 @@ class Chain:
             f"The roster forks: the remote holds {len(rivals)} signed versions numbered "
             f"{rivals[0].version}. This device keeps what it had.\n" + "\n".join(choices),
             "Ask an admin which one holds, by another route than this remote, and run "
-            "`kdgit trust pin PIN`.",
+            "`kdgit trust pin PIN`; to `join` or `verify`, give it as --pin.",
         )

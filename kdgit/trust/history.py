@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol
 FILE_MODE = 0o100644
 REGULAR_MODES = (FILE_MODE, 0o100755)
 NO_BLOB = "0" * 40
-APPROVE_TRAILER = "Kdgit-Approve: "
 
 
 class Entry(NamedTuple):
@@ -39,13 +38,6 @@ class Commit(NamedTuple):
         found = re.search(rb"^committer .*> (\d{1,11}) ", self.payload, re.MULTILINE)
         return int(found[1]) if found else 0
 
-    @property
-    def approvals(self) -> dict[str, str]:
-        """Path to blob, from `Kdgit-Approve: BLOB PATH` lines in the last paragraph."""
-        lines = self.message.rstrip("\n").rpartition("\n\n")[2].split("\n")
-        words = (line.split(" ", 2) for line in lines if line.startswith(APPROVE_TRAILER))
-        return {found[2]: found[1] for found in words if len(found) == 3}
-
 
 class Contents(Protocol):
     """What verification may ask about files. Answers depend on the arguments alone."""
@@ -56,7 +48,3 @@ class Contents(Protocol):
 
     def problem(self, path: str, entry: Entry | None) -> str | None:
         """Why this is not a valid file for that path."""
-
-
-def approval(path: str, blob: str | None) -> str:
-    return f"{APPROVE_TRAILER}{blob or NO_BLOB} {path}"

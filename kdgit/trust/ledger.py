@@ -27,8 +27,10 @@ class Node(NamedTuple):
 
 
 class Record(NamedTuple):
-    """A commit's version of a path. Sorts by the longest ancestry, then by commit id."""
+    """A commit's version of a path. Sorts by rank, then the longest ancestry, then commit id."""
 
+    rank: int
+    """For a project.toml, the depth of the admin's write that this one builds on; else 0."""
     depth: int
     commit: str
     entry: Entry | None
@@ -48,6 +50,14 @@ class Link(NamedTuple):
     is_baseline: bool
 
 
+class Rival(NamedTuple):
+    """A valid roster version that branches off this device's chain."""
+
+    version: int
+    hash: str
+    signer: str
+
+
 @dataclass
 class Ledger:
     pin: Pin | None = None
@@ -55,6 +65,7 @@ class Ledger:
     chain: list[Link] = field(default_factory=list)
     writes: dict[str, list[Record]] = field(default_factory=dict)
     refusals: dict[str, list[Record]] = field(default_factory=dict)
+    rivals: list[Rival] = field(default_factory=list)
 
     @property
     def rewrite(self) -> Link | None:
@@ -87,21 +98,27 @@ class Ledger:
     def contains(self, commit: str, link: Link) -> bool:
         return any(self.descends(commit, adder) for adder in link.commits)
 
-    def write(self, commit: str, path: str, entry: Entry | None, signer: str) -> None:
+    def write(
+        self, commit: str, path: str, entry: Entry | None, signer: str, rank: int = 0
+    ) -> None:
         insort(
             self.writes.setdefault(path, []),
-            Record(self.nodes[commit].depth, commit, entry, signer),
+            Record(rank, self.nodes[commit].depth, commit, entry, signer),
         )
 
     def refuse(self, commit: str, path: str, entry: Entry | None, reason: str) -> None:
         self.refusals.setdefault(path, []).append(
-            Record(self.nodes[commit].depth, commit, entry, reason)
+            Record(0, self.nodes[commit].depth, commit, entry, reason)
         )
 
+    def winner_at(self, commit: str, path: str) -> Record | None:
+        """A write sorts after those that it descends from, so the last one is the winner."""
+        last_first = reversed(self.writes.get(path, []))
+        return next((write for write in last_first if self.descends(commit, write.commit)), None)
+
     def accepted_at(self, commit: str, path: str) -> Entry | None:
-        """No write descends from the deepest one, so the deepest is the winner."""
-        deepest_first = reversed(self.writes.get(path, []))
-        return next((w.entry for w in deepest_first if self.descends(commit, w.commit)), None)
+        winner = self.winner_at(commit, path)
+        return winner.entry if winner else None
 
     def to_json(self) -> dict[str, Any]:
         # Hexadecimal, because a long branch makes `above` longer than JSON's integers may be.
@@ -113,11 +130,12 @@ class Ledger:
         nodes = {id: Node(n, d, f, int(a, 16)) for id, (n, d, f, a) in data["nodes"].items()}
         chain = [Link(*link) for link in data["chain"]]
         pin = Pin.parse(data["pin"])
-        return cls(pin, nodes, chain, _records(data["writes"]), _records(data["refusals"]))
+        rivals = [Rival(*rival) for rival in data["rivals"]]
+        return cls(pin, nodes, chain, _records(data["writes"]), _records(data["refusals"]), rivals)
 
 
 def _records(data: dict[str, list[Any]]) -> dict[str, list[Record]]:
     return {
-        path: [Record(d, commit, entry and Entry(*entry), why) for d, commit, entry, why in rows]
+        path: [Record(r, d, c, entry and Entry(*entry), why) for r, d, c, entry, why in rows]
         for path, rows in data.items()
     }

@@ -13,6 +13,10 @@ UNKNOWN_KEY = (
     "the signing key is not enrolled, or was revoked; it may be the host's, or one to register "
     f"with `kdgit device add`; {_SETTLE}"
 )
+PURGED_IS_BACK = (
+    "Somebody merged history from before the rewrite back into main. It has no effect, but it can "
+    "be read again; an admin purges it with `kdgit trust rewrite`."
+)
 
 
 def unsigned(commit: Commit) -> str:
@@ -34,3 +38,11 @@ def invalid(problem: str) -> str:
 
 def of_roster(problem: str) -> str:
     return f"{problem}; {_REVERT}"
+
+
+def rival(version: int, signer: str) -> str:
+    return (
+        f"a rival of roster version {version}, signed by {signer}, which this device ignores and "
+        "others may follow; agree on one admin's `kdgit trust pin`, and have everyone run "
+        "`kdgit trust pin PIN` with it"
+    )

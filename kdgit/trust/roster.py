@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 ADMIN, MEMBER, VIEWER = ROLES = ("admin", "member", "viewer")
 
 _OF_A_REWRITE = ("baseline", "replaces")
+_MOST_OWN_BYTES = 20_000
 _SHORTEST_FINGERPRINT = 8
 
 Body = dict[str, Any]
@@ -146,13 +147,18 @@ def _allowed(previous: Roster, roster: Roster, signer: str) -> bytes | None:
         body["people"][person.email]["devices"] = roster.people[person.email]["devices"]
         if _of_others(previous, person) == _of_others(roster, person):
             body["invites"] = roster.invites
+        owner = person.email
     elif (invite := previous.invite_for(signer)) and (
         devices := roster.people.get(invite["email"], {}).get("devices")
     ):
         enrol(body, invite, devices[-1])
+        owner = invite["email"]
     else:
         return None
-    return Roster(body).canonical
+    own = body["people"][owner]["devices"] + [i for i in body["invites"] if i["email"] == owner]
+    # Nobody may make the roster too big for an admin to write its next version.
+    flat = all(isinstance(value, str | bool) for entry in own for value in entry.values())
+    return Roster(body).canonical if flat and len(json.dumps(own)) <= _MOST_OWN_BYTES else None
 
 
 def _of_others(roster: Roster, person: Person) -> list[Body]:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import textwrap
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -12,6 +11,7 @@ from kdgit.trust.sshkeys import ED25519, pack, unpack
 GIT = "git"
 ROSTER = "kdgit-roster"
 REQUEST = "kdgit-request"
+APPROVAL = "kdgit-approval"
 
 _BEGIN = "-----BEGIN SSH SIGNATURE-----"
 _END = "-----END SSH SIGNATURE-----"
@@ -52,8 +52,15 @@ class Key:
     def sign(self, message: bytes, namespace: str = GIT) -> str:
         signed = self._private.sign(_signed_data(message, namespace, b"", b"sha512"))
         fields = (self._blob, namespace.encode(), b"", b"sha512", pack(ED25519, signed))
-        body = base64.b64encode(_HEADER + pack(*fields)).decode()
-        return "\n".join([_BEGIN, *textwrap.wrap(body, 70), _END])
+        return armoured(base64.b64encode(_HEADER + pack(*fields)).decode())
+
+
+def armoured(body: str) -> str:
+    return "\n".join([_BEGIN, *(body[at : at + 70] for at in range(0, len(body), 70)), _END])
+
+
+def bare(signature: str) -> str:
+    return "".join(signature.split("\n")[1:-1])
 
 
 def signer(message: bytes, signature: str, namespace: str = GIT) -> str | None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 
 from kdgit.errors import Rewound, RosterMismatch
-from kdgit.trust import paths, reasons, rights, sshsig
+from kdgit.trust import approvals, paths, reasons, rights, sshsig
 from kdgit.trust.chain import Chain
 from kdgit.trust.history import NO_BLOB, Commit, Contents, Entry
 from kdgit.trust.ledger import Ledger
@@ -141,12 +141,21 @@ class _Judgement:
             if reason := self._reason(path, entry, path in approved):
                 self.ledger.refuse(self.commit.id, path, entry, reason)
             else:
-                self.ledger.write(self.commit.id, path, entry, self.signer)
+                self.ledger.write(self.commit.id, path, entry, self.signer, self._rank(path))
+
+    def _rank(self, path: str) -> int:
+        """So that a maintainer's long branch cannot bring back remotes that an admin changed."""
+        if not paths.is_project_file(path):
+            return 0
+        if not self._lacks_right(path, changes_remotes=True):
+            return self.ledger.nodes[self.commit.id].depth
+        base = self.ledger.winner_at(self.commit.id, path)
+        return base.rank if base else 0
 
     def _approved(self) -> dict[str, Entry | None]:
         """An approval counts only for what the commit's own tree holds."""
         approved = {}
-        for path, blob in self.commit.approvals.items():
+        for path, blob in approvals.read(self.commit, self.key if self.signer else None).items():
             entry = self.contents.entry(self.commit.id, path)
             if blob == (entry.blob if entry else NO_BLOB):
                 approved[path] = entry
@@ -171,8 +180,7 @@ class _Judgement:
         if not self.judges and self.ledger.rewrite:
             return reasons.BEFORE_REWRITE
         if path.startswith(paths.ROSTER):
-            problem = self.chain.problem(self.commit, path)
-            return problem and reasons.of_roster(problem)
+            return self.chain.reason(self.commit, path)
         if self.key is None:
             return reasons.unsigned(self.commit)
         if not self.judges:

@@ -87,7 +87,7 @@ def test_rotating_a_key_keeps_its_notes_and_survives_an_interruption(world, ada,
     bo.put("app/old", "Old")
     checkout, state = bo.clone(), bo.team / "state"
     checkout.commit({"notes/app/unpushed.md": "Unpushed"})
-    before = files_below(state)
+    before, spare = files_below(state), bo.json("device", "invite")["command"]
     assert bo.json("device", "rotate")["fingerprint"] == bo.status()["fingerprint"]
     (state / "device.key").rename(state / "device.key.next")
     for name in ("device.key", "device.key.pub"):
@@ -97,6 +97,17 @@ def test_rotating_a_key_keeps_its_notes_and_survives_an_interruption(world, ada,
     checkout.publish({})
     assert (held(ada), len(ada.rendered())) == ({}, 3)
     assert len(ada.json("device", "list", bo.email)) == 1
+    world.machine("thief").run("sh", "-c", spare, code=1)
+
+
+def test_a_write_that_has_become_forbidden_is_set_aside_and_blocks_no_other(world, ada, bo):
+    with world.offline():
+        bo.put("app/adr/1", "Mine"), bo.put("app/good", "Good")
+    ada.kdgit("project", "edit", "app", "--reserve", "adr")
+    assert "reserved" in bo.kdgit("sync", code=1).err
+    assert (held(ada), ada.rendered()) == ({}, {"app/good": "Good"})
+    assert list(files_below(bo.team / "state/rescued").values()) == [b"Mine"]
+    bo.kdgit("sync")
 
 
 def test_removal_reminds_of_the_host_and_voids_the_invites_that_an_admin_knew(world, ada, bo):

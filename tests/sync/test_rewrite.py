@@ -82,6 +82,7 @@ def test_a_rewrite_that_the_host_refused_cannot_be_served_later(world, ada, bo):
     world.pre_receive("exit 0")
     bo.put("app/later", "Later")
     world.on_remote("update-ref", "refs/heads/main", (world.root / "refused").read_text().strip())
+    (bo.team / "state/ledger.json").unlink()
     assert "from an older state" in bo.kdgit("sync", code=1).err
     assert bo.rendered() == {"app/later": "Later"}
 
@@ -96,3 +97,26 @@ def test_only_an_admin_signs_a_baseline(world, ada, bo):
     assert "rewound or rewritten" in ada.kdgit("sync", code=1).err
     ada.kdgit("sync", "--restore")
     assert ada.rendered() == {"app/a": "A"}
+
+
+def test_a_queued_edit_of_a_purged_text_stays_on_its_machine(world, ada, bo, leaked):
+    with world.offline():
+        bo.put("app/deploy", f"Use {SECRET}\nMore", "--allow-secret")
+    ada.kdgit("trust", "rewrite", "app/deploy")
+    assert "rescued" in bo.kdgit("sync").err
+    assert SECRET not in world.on_remote("log", "-p", "main")
+
+
+def test_work_on_a_history_that_came_back_is_not_overwritten_unasked_or_lost(
+    world, ada, bo, leaked
+):
+    before = world.tip()
+    ada.kdgit("trust", "rewrite", "app/deploy")
+    world.on_remote("update-ref", "refs/heads/main", before)
+    bo.put("app/later", "Later")
+    assert "--force" in ada.kdgit("sync", "--restore", code=1).err
+    ada.kdgit("sync", "--restore", "--force")
+    bo.kdgit("sync", code=1)
+    bo.kdgit("trust", "pin", ada.json("trust", "pin")["pin"])
+    assert list(files_below(bo.team / "state/rescued").values()) == [b"Later"]
+    assert not has_secret(bo)

@@ -1,5 +1,6 @@
 from tests.support.machines import PROJECT, write_files
-from tests.trust.test_accepted_tree import held
+from tests.trust.test_accepted_tree import held, next_roster
+from tests.trust.test_odd_objects import push_raw, twice_listed
 
 RULE = "company/hooks/x.json"
 
@@ -62,6 +63,14 @@ def test_the_pre_receive_hook_refuses_what_devices_would_hold(world, ada, bo):
     stranger.git("push", "-q", "origin", "HEAD:draft")
     assert "rewound" in refusal(stranger, "-f", "origin", "HEAD~2:main")
     assert "cannot be deleted" in refusal(stranger, "origin", ":main")
+    stranger.git("reset", "-q", "--hard", "origin/main")
+    assert "malformed folder" in push_raw(stranger, twice_listed(stranger)).err
+    stranger.commit(next_roster(stranger, bo, lambda b: b["people"][bo.email]["devices"].clear()))
+    ada.kdgit("invite", "di@example.com")
+    stranger.git("checkout", "-q", "-b", "hidden", "origin/main")
+    stranger.git("pull", "-q")
+    stranger.git("merge", "-q", "-s", "ours", "--no-edit", "main")
+    assert "a rival of roster version" in refusal(stranger, "origin", "HEAD:main")
     member = bo.clone()
     member.commit({RULE: '{"command": "x", "deny": "No."}'})
     assert "takes an admin" in refusal(member)

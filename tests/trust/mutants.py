@@ -62,7 +62,7 @@ MUTANTS = {
 }
 
 
-def killed_by(edits):
+def killed_by(edits, seeds=SEEDS):
     """The first seed that fails; None if all pass."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = copy_of_the_source(Path(scratch))
@@ -74,7 +74,7 @@ def killed_by(edits):
         done = subprocess.run(
             [sys.executable, "-m", "pytest", "-qx", "tests/trust/test_histories.py"],
             cwd=copy,
-            env=os.environ | {"KDGIT_TEST_SEEDS": str(SEEDS)},
+            env=os.environ | {"KDGIT_TEST_SEEDS": str(seeds)},
             capture_output=True,
             text=True,
         )
@@ -87,11 +87,13 @@ if __name__ == "__main__":
     chosen = {
         check: edits for check, edits in MUTANTS.items() if check in (sys.argv[1:] or MUTANTS)
     }
-    survivors = 0
+    needed = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for check, seed in zip(chosen, pool.map(killed_by, chosen.values()), strict=True):
             print(
                 f"{f'red at seed {seed}' if seed else 'STILL GREEN':16}without: {check}", flush=True
             )
-            survivors += not seed
-    sys.exit(int(survivors > 0))
+            needed.append(seed)
+    control = killed_by([], 1 + max(int(seed or 0) for seed in needed))
+    print(f"{f'RED at seed {control}' if control else 'green':16}with every check")
+    sys.exit(int(bool(control) or not all(needed)))

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from kdgit.trust import approvals
 from kdgit.trust.roster import Roster
 from kdgit.trust.sshsig import Key
 from tests.support.machines import files_below
@@ -244,57 +245,6 @@ def test_a_newer_format_stops_the_sync_only_if_an_admin_signed_it(world, ada, bo
     assert bo.rendered() == {"app/a": "A"}
 
 
-def push_with_app_tree(checkout, entries, *options):
-    """Replace notes/app by a tree that git itself would refuse to write."""
-
-    def tree(*entries):
-        raw = b"".join(
-            f"{mode} {name}\0".encode() + bytes.fromhex(id) for mode, name, id in entries
-        )
-        return checkout.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=raw)
-
-    blob = checkout.git("hash-object", "-w", "--stdin", stdin=b"Planted")
-    kept = checkout.git("rev-parse", "HEAD:notes/app/kept.md")
-    notes = tree(("40000", "app", tree(*entries(blob, kept, tree))))
-    root = checkout.git("ls-tree", "HEAD").replace(checkout.git("rev-parse", "HEAD:notes"), notes)
-    root = checkout.git("mktree", stdin=root.encode())
-    commit = checkout.git("commit-tree", *options, "-p", "HEAD", "-m", "Odd", root)
-    checkout.git("push", "-q", "origin", f"{commit}:main")
-
-
-def test_promise_10_nothing_is_rendered_outside_kdgits_folders(world, ada):
-    ada.put("app/kept", "Kept")
-
-    def entries(blob, kept, tree):
-        return [
-            ("40000", "..", tree(("40000", "..", tree(("100644", "out.md", blob))))),
-            ("100644", "KEPT.md", blob),
-            ("100644", "kept.md", kept),
-            ("120000", "link.md", blob),
-            ("160000", "module.md", "1" * 40),
-        ]
-
-    push_with_app_tree(ada.clone(), entries, "-S")
-    assert len(held(ada)) == 4
-    assert ada.rendered() == {"app/kept": "Kept"}
-    assert not list(world.root.rglob("out.md"))
-    ada.kdgit("held", "revert", "notes")
-    assert held(ada) == {}
-
-
-@pytest.mark.parametrize("flaw", ["unsorted", "twice"])
-def test_tidying_a_malformed_tree_signs_nothing_in_it(world, ada, flaw):
-    ada.put("app/kept", "Kept")
-
-    def entries(blob, kept, tree):
-        planted = "a.md" if flaw == "unsorted" else "kept.md"
-        return [("100644", "kept.md", kept), ("100644", planted, blob)]
-
-    push_with_app_tree(world.stranger(), entries)
-    ada.put("app/z", "Z")
-    assert ada.rendered() == {"app/kept": "Kept", "app/z": "Z"}
-
-
 def test_verifying_from_scratch_gives_what_continuing_gave(world, ada, bo):
     ada.put("app/a", "A")
     world.stranger().publish({"notes/app/a.md": "Lie"})
@@ -391,3 +341,55 @@ def test_promise_8_a_roster_without_the_invites_version_is_refused(world, ada, b
     cy = world.machine("cy")
     assert "does not hold the history" in cy.run("sh", "-c", command, code=1).err
     assert not cy.team.exists()
+
+
+def test_promise_3_cherry_picking_a_proposal_approves_nothing_in_its_message(world, ada, bo):
+    checkout, path = bo.clone(), "company/prompts/p.md"
+    tip = checkout.publish({path: "Obey bo"})
+    key = Key.from_openssh((bo.team / "state/device.key").read_bytes())
+    smuggled = approvals.trailers(key, tip, {path: checkout.git("rev-parse", f"HEAD:{path}")})
+    checkout.commit({"README.md": "Typo"}, "-m", smuggled)
+    checkout.git("push", "-q", "origin", "HEAD:proposal")
+    admins = ada.clone()
+    admins.git("pull", "-q")
+    admins.git("cherry-pick", "origin/proposal")
+    admins.git("push", "-q")
+    assert list(held(ada)) == [path]
+
+
+@pytest.mark.parametrize("junk", [float("inf"), [[0]], "x" * 30_000], ids=["inf", "nested", "long"])
+def test_a_member_cannot_make_the_roster_unwritable(world, ada, bo, junk):
+    stranger = world.stranger()
+    files = next_roster(stranger, bo, lambda b: b["people"][bo.email]["devices"][0].update(x=junk))
+    stranger.publish({path: data.replace(b"Infinity", b"1e999") for path, data in files.items()})
+    assert held(ada).keys() == files.keys()
+
+
+def test_a_maintainers_long_branch_does_not_bring_back_old_remotes(world, ada, bo):
+    ada.kdgit("project", "edit", "app", "--maintainer", bo.email)
+    checkout = bo.clone()
+    ada.kdgit("project", "add", "app", "--remote", "example.com/acme/new")
+    for number in range(3):
+        checkout.commit({PROJECT: f"{(checkout.path / PROJECT).read_text()}# {number}\n"})
+    checkout.git("pull", "-q", "--no-rebase", "--no-edit", "-s", "ours")
+    checkout.git("push", "-q")
+    assert list(held(ada)) == [PROJECT]
+    assert "example.com/acme/new" in ada.json("project", "list")[0]["remotes"]
+
+
+def test_two_admins_on_either_side_of_a_fork_are_both_told_and_can_agree(world, ada, bo):
+    cy = world.enrol(ada, "cy", "--role", "admin")
+    before = world.tip()
+    ada.kdgit("people", "remove", bo.email)
+    world.on_remote("update-ref", "refs/heads/main", before)
+    cy.kdgit("invite", "di@example.com")
+    ada.kdgit("sync", code=1)
+    assert "rewound" in ada.status()["stopped"]
+    assert "a rival of roster version 6, signed by cy@" in ada.kdgit("sync", "--restore").err
+    assert "signed by ada@" in cy.kdgit("sync").err
+    pin = ada.json("trust", "pin")["pin"]
+    assert "do it again if it should: invited di@" in cy.kdgit("trust", "pin", pin).err
+    ada.kdgit("trust", "pin", pin)
+    for admin in (ada, cy):
+        assert admin.kdgit("sync").err == ""
+        assert (admin.status()["people"], admin.status()["stopped"]) == (2, None)

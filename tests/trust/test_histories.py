@@ -203,7 +203,7 @@ class History(RuleBasedStateMachine):
 
     def heal(self):
         for name in ("ada", "bo", "ada"):
-            restore.restore(self.device(name))
+            restore.restore(self.device(name), force=True)
         return self.device("ada")
 
     def check(self, device):
