@@ -26,7 +26,7 @@ def sync(
         bool, typer.Option("--restore", help="Put back a main that was rewound or rewritten.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="With --restore: replace history from before a rewrite.")
+        bool, typer.Option("--force", help="With --restore: even across a `trust rewrite`.")
     ] = False,
     discard: Annotated[
         bool, typer.Option("--discard", help="Set queued writes aside instead of publishing them.")

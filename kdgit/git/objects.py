@@ -107,17 +107,17 @@ class Objects:
 
     def _check_tree(self, id: str) -> bool:
         entries = _TREE_ENTRY.findall(self.read(id))
-        order = [name + b"/" * (mode == b"40000") for mode, name, _ in entries]
+        order = [name + b"/" * (_mode(mode) == S_IFDIR) for mode, name, _ in entries]
         return (
             order == sorted(order)
             and len({name for _, name, _ in entries}) == len(entries)
-            and all(mode in _MODES and b"/" not in name for mode, name, _ in entries)
+            and all(len(mode) <= 6 and b"/" not in name for mode, name, _ in entries)
         )
 
     def _edit(
         self, base: str | None, edits: list[tuple[list[bytes], Content]], new: list[ShaFile]
     ) -> Tree:
-        entries = dict(self._tree(base)) if base else {}
+        entries = {n: e for n, e in self._tree(base).items() if b"/" not in n} if base else {}
         below: dict[bytes, list[tuple[list[bytes], Content]]] = {}
         for (name, *rest), data in edits:
             if rest:

@@ -88,8 +88,11 @@ class Store:
     def commits(self, tip: str, known: Container[str]) -> list[Commit]:
         """The history of `tip` that is not `known`, parents first, with what each changes."""
         commits = list(self._walk(tip, known))
-        pairs = [f"{c.id} {parent}".strip() for c in commits for parent in c.parents or [""]]
-        diffs = self._diffs(pairs)
+        pairs = [(commit, parent) for commit in commits for parent in commit.parents or [""]]
+        raw = self._diffs([f"{commit.id} {parent}".strip() for commit, parent in pairs])
+        diffs = (
+            self._real_changes(*pair, changes) for pair, changes in zip(pairs, raw, strict=True)
+        )
         return [c._replace(diffs=tuple(next(diffs) for _ in c.parents or [""])) for c in commits]
 
     def merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
@@ -112,7 +115,7 @@ class Store:
                 commit = self.commit(item)
                 stack += [commit, *reversed(commit.parents)]
 
-    def _diffs(self, pairs: list[str]) -> Iterator[dict[str, Change]]:
+    def _diffs(self, pairs: list[str]) -> list[list[tuple[str, Change]]]:
         """One diff for each "COMMIT PARENT", all from one git process."""
         options = ("--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames")
         lines = "".join(f"{pair}\n" for pair in pairs).encode()
@@ -125,16 +128,19 @@ class Store:
                 diffs[-1].append((next(records), change))
             else:
                 diffs.append([])
-        parents = (pair.partition(" ")[2] for pair in pairs)
-        return map(self._real_changes, parents, diffs)
+        return diffs
 
-    def _real_changes(self, parent: str, changes: list[tuple[str, Change]]) -> dict[str, Change]:
+    def _real_changes(
+        self, commit: Commit, parent: str, changes: list[tuple[str, Change]]
+    ) -> dict[str, Change]:
         """Drop what may only look changed because a folder of the parent was malformed.
 
         Otherwise the next honest commit, which tidies that folder, would sign a stranger's change.
-        That comes on top of the signer's own, so a lone change needs no look.
+        Reading folders is slow, so one note's new text is believed: tidying would come on top of
+        the signer's own change, unless the commit is a merge or an approval, which need have none.
         """
-        if not parent or len(changes) < 2:
+        usual = len(commit.parents) == len(changes) == 1 and b"Kdgit-Approve" not in commit.payload
+        if not parent or (usual and changes[0][1].new and paths.is_note(changes[0][0])):
             return dict(changes)
         return {
             path: change
@@ -144,7 +150,8 @@ class Store:
 
     def malformed_folders(self, commit: str) -> set[str]:
         listed = process.fields(self.git("ls-tree", "-r", "-d", "-z", "--name-only", commit))
-        return {f for f in ["", *listed] if self.objects.is_malformed(commit, f"{f}/".lstrip("/"))}
+        found = {f for f in ["", *listed] if self.objects.is_malformed(commit, f"{f}/".lstrip("/"))}
+        return {folder for folder in found if not folder or folder.rpartition("/")[0] not in found}
 
 
 def _parents(commit: bytes) -> tuple[str, ...]:

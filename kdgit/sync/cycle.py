@@ -1,6 +1,6 @@
 """A sync, and the one way that kdgit's own writes take."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from kdgit import progress, toml
@@ -30,13 +30,18 @@ def refresh(device: Device) -> None:
     Index(render.render(device)).update()
 
 
-def exchange(device: Device) -> None:
-    """Fetch, verify, and publish the outbox."""
+def exchange(device: Device, own: Collection[str] | None = None) -> None:
+    """Fetch, verify, and publish the outbox. Refusals of other paths than `own` only warn."""
     device.fetch()
     if device.outbox.writes:
         from kdgit.sync import publish
 
-        publish.publish_outbox(device)
+        refusals = publish.publish_outbox(device)
+        if refusals and (own is None or refusals.keys() & own):
+            cure = "Ask an admin. All other changes were published."
+            raise KdgitError("\n".join(refusals.values()), cure)
+        for refusal in refusals.values():
+            progress.warn(refusal)
 
 
 def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) -> bool:
@@ -44,7 +49,7 @@ def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) ->
     device.outbox.add(message, changes, device.accepted.files)
     render.render(device)
     try:
-        exchange(device)
+        exchange(device, changes)
     except RemoteAway as away:
         progress.warn(f"{away.cause}\nThe change is queued and in use here; a sync publishes it.")
         return False

@@ -32,19 +32,21 @@ def _losses(device: Device, old: Ledger, new: Ledger) -> Iterator[str]:
     """Says what stops counting, and keeps the texts; but not those that a rewrite purges."""
     chain, kept = Chain(old, device.position.contents), {link.hash for link in new.chain}
     for before, link in zip(old.chain, old.chain[1:], strict=False):
-        if link.hash not in kept:
-            what = "; ".join(changes.between(chain.roster(before), chain.roster(link)))
-            yield f"This no longer counts, so do it again if it should: {what}."
-    rewrites = (link for link in new.chain if link.is_baseline)
+        with suppress(KdgitError):  # The store may have been deleted.
+            if link.hash not in kept:
+                what = "; ".join(changes.between(chain.roster(before), chain.roster(link)))
+                yield f"This no longer counts, so do it again if it should: {what}."
     later = Chain(new, device.position.contents)
-    purged = [
-        tip for link in rewrites if (tip := later.roster(link).body.get("replaces")) in old.nodes
-    ]
+    known = {link.hash for link in old.chain}
+    rewrites = (link for link in new.chain if link.is_baseline and link.hash not in known)
+    replaced = [later.roster(link).body.get("replaces") for link in rewrites]
     for path, writes in old.writes.items():
         last = writes[-1]
         stands = any(write.entry == last.entry for write in new.writes.get(path, []))
         if stands or not last.entry or path.startswith(paths.ROSTER):
             continue
-        if not any(old.descends(tip, last.commit) for tip in purged):
+        # A device that never saw the replaced tip was behind it.
+        purged = any(tip not in old.nodes or old.descends(tip, last.commit) for tip in replaced)
+        if not purged and last.entry.blob in device.store.objects:
             copy = device.rescue(path, device.store.objects.read(last.entry.blob))
             yield f"The last change to {path} no longer counts. Its text is in {copy}."

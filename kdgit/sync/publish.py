@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from kdgit import progress
-from kdgit.errors import KdgitError, RemoteAway
+from kdgit.errors import RemoteAway
 from kdgit.git.store import blob_id
 from kdgit.policy import validity
 from kdgit.sync.device import Device
@@ -48,27 +48,24 @@ def commit(device: Device, parent: str, changes: Mapping[str, bytes | None], mes
     return device.store.objects.commit([parent], changes, message, email, device.key.sign)
 
 
-def publish_outbox(device: Device) -> None:
-    """One commit for each write, in one push. The outbox is emptied only after it."""
-    if not device.outbox.writes:
-        return
+def publish_outbox(device: Device) -> dict[str, str]:
+    """One commit for each write, in one push. Gives the paths that were refused, with why.
+
+    The outbox is emptied only after the push, and after rescuing what did not go out.
+    """
     rebase = _Rebase(device)
     push(device, rebase.build)
-    for path, data in rebase.displaced.items():
-        rebase.warnings.append(
-            f"A teammate changed {path} too, and their version stands. Yours is in "
-            f"{device.rescue(path, data)}."
-        )
-    refusals = [
-        f"The change to {path} cannot be published: {problem}."
+    for path, (why, data) in rebase.displaced.items():
+        rebase.warnings.append(f"{why} Yours is in {device.rescue(path, data)}.")
+    refusals = {
+        path: f"The change to {path} cannot be published: {problem}."
         + (f" Its text is in {device.rescue(path, data)}." if data is not None else "")
         for path, (problem, data) in rebase.refused.items()
-    ]
+    }
     device.outbox.replace([])
     for warning in rebase.warnings:
         progress.warn(warning)
-    if refusals:
-        raise KdgitError("\n".join(refusals), "Ask an admin. All other changes were published.")
+    return refusals
 
 
 class _Rebase:
@@ -77,7 +74,7 @@ class _Rebase:
     def __init__(self, device: Device) -> None:
         self._device = device
         self.warnings: list[str] = []
-        self.displaced: dict[str, bytes] = {}
+        self.displaced: dict[str, tuple[str, bytes]] = {}
         self.refused: dict[str, tuple[str, bytes | None]] = {}
 
     def build(self) -> str | None:
@@ -106,8 +103,8 @@ class _Rebase:
         if current == (None if ours is None else blob_id(ours)):
             return {}
         if ours is not None and edit.base and edit.base not in self._device.store.objects:
-            # A rewrite purged the text that this edit started from, and the edit may repeat it.
-            self.displaced[path] = ours
+            why = f"A rewrite purged the {path} that you edited; your text may repeat a secret."
+            self.displaced[path] = why, ours
             return {}
         if current in (edit.base, None):
             return {path: ours}
@@ -128,7 +125,7 @@ class _Rebase:
     def _keep_both(self, path: str, ours: bytes) -> dict[str, bytes | None]:
         copy = f"{path.removesuffix('.md')}{paths.CONFLICT_MARK}{blob_id(ours)[:7]}.md"
         if not paths.is_note(path) or paths.problem(copy):
-            self.displaced[path] = ours
+            self.displaced[path] = f"A teammate changed {path} too, and their version stands.", ours
             return {}
         self.warnings.append(
             f"A teammate edited {paths.note_id(path)} too. Your text is kept as "

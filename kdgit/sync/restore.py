@@ -1,5 +1,7 @@
 """Putting back a main that was rewound, rewritten or deleted."""
 
+from contextlib import suppress
+
 from kdgit.errors import KdgitError, RemoteAway, Rewound
 from kdgit.sync.device import Device
 from kdgit.trust.chain import Chain
@@ -21,6 +23,13 @@ def restore(device: Device, *, force: bool = False) -> bool:
                 "To keep that, take the pin of one who is on it with `kdgit trust pin PIN`, and "
                 "rewrite again. To replace it, add --force.",
             ) from None
+        if theirs and not purged and not force and _is_rewritten(device, theirs):
+            raise KdgitError(
+                "main was rewritten under another roster than this device's, perhaps to purge a "
+                "secret that restoring would bring back.",
+                "Ask an admin, and follow them with `kdgit trust pin PIN`. If it was none of "
+                "yours, add --force.",
+            ) from None
         tip = ours if theirs is None or behind or purged else _merge(device, ours, theirs, email)
         if not device.remote.push(tip, replacing=theirs if purged else None):
             raise RemoteAway("The remote's main moved meanwhile.", "Try again.") from None
@@ -29,6 +38,12 @@ def restore(device: Device, *, force: bool = False) -> bool:
         if purged and (baseline := device.accepted.baseline):
             device.store.purge(baseline, again=True)
         return True
+    return False
+
+
+def _is_rewritten(device: Device, tip: str) -> bool:
+    with suppress(KdgitError):
+        return device.position.verify(tip, None)[1].baseline not in (None, device.accepted.baseline)
     return False
 
 

@@ -24,7 +24,8 @@ class Plan(NamedTuple):
 def plan(device: Device, targets: list[str], *, allow_secret: bool) -> Plan:
     accepted = device.accepted
     on_main = device.store.files(accepted.pin.tip)
-    kept = {path: entry for path, entry in on_main.items() if _is_bystander(path, entry)}
+    twins = paths.collisions([*accepted.files, *on_main])
+    kept = {p: entry for p, entry in on_main.items() if _is_bystander(p, entry) and p not in twins}
     for path, blob in accepted.files.items():
         same = (
             path in on_main

@@ -5,7 +5,7 @@ from kdgit.trust.history import Commit
 _SETTLE = "an admin can check it and run `kdgit held approve` or `kdgit held revert`"
 _REVERT = "an admin takes it back with `kdgit held revert`"
 
-NO_WRITE = f"no signed commit wrote this; {_SETTLE}"
+NO_WRITE = f"no signed commit wrote this, or its folder was malformed before; {_SETTLE}"
 ON_HELD = f"it builds on a change that is held; {_SETTLE}"
 NO_ROSTER = f"the commit does not descend from the team's roster; {_SETTLE}"
 BEFORE_REWRITE = f"the commit is from before the history was rewritten; {_REVERT}"

@@ -52,7 +52,7 @@ def test_a_file_that_cannot_be_taken_is_named_and_the_rest_go_in(ada):
         "huge.md": (b"x" * 2**20 + b"x", "the limit is"),
         "leak.md": (TOKEN, "GitHub token"),
         "good.mdc": ("Twin", "already became"),
-        "twin.md": ("Twin", "only in case"),
+        "twin.md": ("Twin", "in case"),
         "back\\slash.md": ("x", "backslash"),
     }
     files = {name: data for name, (data, _) in causes.items()} | {"good.md": "A", "Twin.md": "B"}

@@ -120,3 +120,14 @@ def test_work_on_a_history_that_came_back_is_not_overwritten_unasked_or_lost(
     bo.kdgit("trust", "pin", ada.json("trust", "pin")["pin"])
     assert list(files_below(bo.team / "state/rescued").values()) == [b"Later"]
     assert not has_secret(bo)
+
+
+def test_the_other_side_of_a_fork_follows_a_rewrite_and_does_not_undo_it(world, ada, bo, leaked):
+    before = world.tip()
+    bo.kdgit("device", "invite")
+    world.on_remote("update-ref", "refs/heads/main", before)
+    ada.put("app/other", "Other")
+    ada.kdgit("trust", "rewrite", "app/deploy")
+    assert "kdgit trust pin" in bo.kdgit("sync", "--restore", code=1).err
+    bo.kdgit("trust", "pin", ada.json("trust", "pin")["pin"])
+    assert not has_secret(bo)

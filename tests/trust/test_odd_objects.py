@@ -102,3 +102,30 @@ def test_promise_2_an_odd_commit_that_git_passes_on_stops_nothing(world, ada, fl
     assert push_raw(stranger, tree, "Odd\n\nKdgit-Approve: 0 a", spell, who).code == 0
     ada.put("app/a", "A")
     assert (held(ada), ada.rendered()) == ({}, {"app/a": "A"})
+
+
+def test_promise_2_an_approval_signs_no_deletion_beside_it(world, ada):
+    ada.kdgit("rule", "add", "x", "--command", "x", "--deny", "No.")
+    stranger = world.stranger()
+    stranger.publish({"notes/app/good.md": "Good"})
+    push_raw(
+        stranger, root_tree(stranger) + b"40000 company\0" + bytes.fromhex(stranger.git("mktree"))
+    )
+    ada.kdgit("sync")
+    ada.kdgit("held", "approve", "notes/app/good.md")
+    assert ada.rendered() == {"app/good": "Good"}
+    assert ada.refusal("x")
+
+
+def test_odd_names_stop_neither_a_revert_nor_a_rewrite(world, ada):
+    stranger = world.stranger()
+    blob, folder = (
+        bytes.fromhex(stranger.git("rev-parse", f"HEAD:{p}")) for p in ("README.md", "projects")
+    )
+    push_raw(stranger, root_tree(stranger) + b"100644 notes/app/x.md\0" + blob)
+    ada.kdgit("held", "revert", "notes")
+    assert held(ada) == {}
+    stranger.git("fetch", "-q"), stranger.git("reset", "-q", "--hard", "origin/main")
+    push_raw(stranger, root_tree(stranger) + b"40000 kdgit.toml\0" + folder)
+    ada.kdgit("trust", "rewrite")
+    assert held(ada) == {}
