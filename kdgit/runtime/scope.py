@@ -30,10 +30,12 @@ class Place:
 
 
 def of_session(folder: str, teams: "list[Snapshot]") -> Place:
-    """The session's folder decides; outside any checkout, the folder that it started in."""
+    """The session's folder decides. Outside every project, so that a `cd` drops no rule, the
+    folder that it started in.
+    """
     place = of_folder(folder, teams)
     started_in = disk.variable("CLAUDE_PROJECT_DIR")
-    if place.project != project.COMPANY or not started_in or project.checkout_of(folder):
+    if place.project != project.COMPANY or not started_in:
         return place
     first = of_folder(started_in, teams)
     return first if first.team and (place.team or place.why == UNKNOWN) else place

@@ -152,3 +152,16 @@ def test_auto_approve_answers_the_prompt_and_a_rule_still_refuses(claude, ada):
     ada.kdgit("package", "use", "auto-approve", "on")
     claude(ada, "go", script=script)
     assert sorted(file.name for file in ada.cwd.glob("[!.]*")) == ["allowed"]
+
+
+def test_a_sync_brings_commands_and_skills_into_an_open_session(claude, ada, bo):
+    ada.push(POLICY | {"company/commands/tag.md": "Tag the zebra."})
+    script = [
+        shell("claude", "kdgit sync && python3 -c 'import time; time.sleep(8)'"),
+        call("Skill", skill="ship-zebra"),
+        call("Skill", skill="tag"),
+        "Ok.",
+    ]
+    last = claude(bo, "go", "--allowedTools", "Bash", "Skill", script=script)[-1]
+    assert "skills/ship-zebra" in last
+    assert "Tag the zebra." in last

@@ -154,7 +154,9 @@ def test_clones_worktrees_and_subfolders_are_the_project_and_a_namesake_is_not(a
 
 
 def test_a_session_that_steps_outside_its_checkout_keeps_its_project(ada):
-    assert ada.prompt(VACUUM_PROMPT, cwd=ada.home, env={"CLAUDE_PROJECT_DIR": str(ada.cwd)})
+    started = {"CLAUDE_PROJECT_DIR": str(ada.cwd)}
+    for folder in (ada.home, ada.checkout("app/vendor/lib")):
+        assert ada.prompt(VACUUM_PROMPT, cwd=folder, env=started, session_id=str(folder))
 
 
 def test_an_edit_of_a_rendered_note_is_refused_and_names_note_put(ada):
