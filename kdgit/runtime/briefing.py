@@ -22,8 +22,6 @@ def give_prompts(turn: "Turn", place: "Place") -> None:
         return
     listed = place.view["prompt_list"]
     told = None if subagent else turn.session.read("prompts")
-    if told == listed:
-        return
     before, now = (dict(x.rsplit(" ", 1) for x in t.split("\n") if x) for t in (told or "", listed))
     new = [name for name in now if before.get(name) != now[name]]
     gone = [name.partition("/")[2] for name in before if name not in now]

@@ -1,7 +1,6 @@
 """Reading the catalog: every rendered note's fields and terms, in SQLite."""
 
 import _sqlite3
-import os
 
 from kdgit.runtime import snapshot
 from kdgit.runtime.vocabulary import SPELLINGS
@@ -20,8 +19,9 @@ def file(team: "Snapshot") -> str:
 def connect(team: "Snapshot") -> "Connection":
     """A catalog is never changed once a snapshot names it, so readers take no lock."""
     path = file(team).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    address = f"file:{path}?mode=ro&immutable=1".encode(errors="surrogateescape")
     try:
-        return _sqlite3.connect(os.fsencode(f"file:{path}?mode=ro&immutable=1"), uri=True)
+        return _sqlite3.connect(address, uri=True)
     except _sqlite3.OperationalError:
         # A sync may have replaced it since the snapshot was read.
         newer = snapshot.load(team["folder"])

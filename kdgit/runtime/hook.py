@@ -82,14 +82,15 @@ def _tell_the_person(turn: Turn, place: "Place") -> None:
 
 
 def _give_prompts(turn: Turn, place: "Place") -> None:
-    from kdgit.runtime import briefing
+    if turn.name == "SubagentStart" or turn.session.read("prompts") != place.view["prompt_list"]:
+        from kdgit.runtime import briefing
 
-    briefing.give_prompts(turn, place)
+        briefing.give_prompts(turn, place)
 
 
 def _give_changed_prompts(turn: Turn, place: "Place") -> None:
     """Within a turn too, since one can last hours."""
-    if turn.session.read("prompts") not in (None, place.view["prompt_list"]):
+    if turn.session.read("prompts") is not None:
         _give_prompts(turn, place)
 
 

@@ -1,9 +1,9 @@
 """What the person is told once: that a folder is out of scope, or the policy old or unreadable."""
 
-import os
+import posix
 import time
 
-from kdgit.runtime import scope, snapshot
+from kdgit.runtime import disk, scope, snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def give(turn: "Turn", place: "Place") -> None:
         _about_staleness(turn, place)
     elif turn.name == "SessionStart":
         teams = snapshot.folders(turn.home)
-        joined = [team for team in teams if os.path.exists(f"{team}/state/settings.toml")]
+        joined = [team for team in teams if disk.read(f"{team}/state/settings.toml")]
         if not all(map(snapshot.load, joined)):
             turn.notices.append("kdgit cannot read its rules and notes. Run `kdgit sync`.")
         elif joined and place.why == scope.UNKNOWN:
@@ -28,7 +28,7 @@ def give(turn: "Turn", place: "Place") -> None:
 
 def _about_staleness(turn: "Turn", place: "Place") -> None:
     try:
-        age = time.time() - os.path.getmtime(f"{place.team['folder']}/state/last-sync")
+        age = time.time() - posix.stat(f"{place.team['folder']}/state/last-sync").st_mtime
     except FileNotFoundError:
         return
     if age > STALE_SECONDS and not turn.refusals and turn.session.read("stale") is None:
@@ -43,9 +43,9 @@ def _about_staleness(turn: "Turn", place: "Place") -> None:
 
 
 def _about_the_folder(turn: "Turn", place: "Place") -> None:
-    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0":
+    if disk.variable("CLAUDE_CODE_SESSION_ATTENDED") == "0":
         return  # Nobody would see it.
-    entry = b"\0" + os.fsencode(place.root) + b"\0"
+    entry = b"\0" + place.root.encode(errors="surrogateescape") + b"\0"
     with open(f"{turn.home}/{TOLD_FOLDERS}", "a+b") as told:
         told.seek(0)
         if entry not in told.read():

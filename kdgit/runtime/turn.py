@@ -57,16 +57,17 @@ class Session:
 
     def write(self, kind: str, text: str, mode: str = "wb") -> None:
         """A full disk must cost the session neither its notes nor a refusal."""
-        import os
-
         try:
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            try:
+                posix.mkdir(self._folder, 0o700)
+            except FileExistsError:
+                pass
             with open(self._file(kind), mode) as file:
                 file.write(text.encode(errors="surrogateescape"))
         except (OSError, ValueError) as error:
             from kdgit.runtime import journal
 
-            journal.fault(os.path.dirname(self._folder), error)
+            journal.fault(self._folder.rpartition("/")[0], error)
 
     def forget(self, *kinds: str) -> None:
         for kind in kinds:

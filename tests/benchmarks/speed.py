@@ -22,7 +22,7 @@ QUERIES = [
 
 
 def main(world):
-    times = defaultdict(list)
+    times, ratios = defaultdict(list), defaultdict(list)
 
     def timed(name, machine, *command, **options):
         started = time.perf_counter()
@@ -35,6 +35,7 @@ def main(world):
         command, stdin = bo.hook_command(event), json.dumps(payload | fields).encode()
         timed(FLOOR, bo, sys.executable, "-I", "-S", "-c", "pass")
         timed(name, bo, *command, stdin=stdin)
+        ratios[name].append(times[name][-1] / times[FLOOR][-1])
 
     ada, bo = world.found(), world.machine("bo")
     notes = corpus.til() | corpus.public_benchmark("hadoop-dups")[0]
@@ -53,11 +54,11 @@ def main(world):
         assert "1 added" in timed("sync, one new note", bo, "kdgit", "sync").out
     assert not (bo.config / "faults.log").exists()
 
-    floor = statistics.median(times[FLOOR])
     print("| What | Runs | Median | Ratio | Slowest tenth from |")
     for name, runs in times.items():
         median, slow = statistics.median(runs), sorted(runs)[len(runs) * 9 // 10]
-        figures = f"{median * 1000:,.0f} ms | {median / floor:.1f}× | {slow * 1000:,.0f} ms"
+        ratio = f"{statistics.median(ratios[name]):.1f}×" if name in ratios else ""
+        figures = f"{median * 1000:,.0f} ms | {ratio} | {slow * 1000:,.0f} ms"
         print(f"| {name} | {len(runs)} | {figures} |")
 
 
