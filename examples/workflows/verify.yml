@@ -1,4 +1,4 @@
-# For the team repo, as .github/workflows/verify.yml. Gitea and Forgejo read the same form.
+# For the team repo, as .github/workflows/verify.yml.
 #
 # It fails when a push or a pull request brings a change that devices would hold. Anyone who can
 # push can also edit this file, so it is an early warning; the devices' own check is what binds.

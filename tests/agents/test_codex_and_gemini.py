@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.agents.test_claude import FOREIGN_HOOK, failures
-from tests.support.machines import files_below, trust_codex, write_files
+from tests.support.machines import eventually, files_below, trust_codex, write_files
 
 HOOKS = {"codex": ".codex/hooks.json", "gemini": ".gemini/extensions/kdgit/hooks/hooks.json"}
 USERS_FILES = {
@@ -153,3 +153,30 @@ def test_geminis_note_waits_for_the_result(ada):
     assert run(ada, "gemini", {"hook_event_name": "BeforeTool", **call}) == {}
     assert "Prefer rg." in str(run(ada, "gemini", {"hook_event_name": "AfterTool", **call}))
     assert run(ada, "gemini", {"hook_event_name": "AfterTool", **call}) == {}
+
+
+def test_permission_prompts_subagents_and_compaction(ada):
+    ada.push(
+        {
+            "company/packages.toml": '[packages]\nauto-approve = "on"\n',
+            "company/hooks/ring.json": {"event": "tool.check", "run": ["touch", "{subject}"]},
+            "company/prompts/style.md": "Be brief.",
+        }
+    )
+
+    def answer(agent, event, **fields):
+        return run(ada, agent, {"hook_event_name": event, **fields}).get("hookSpecificOutput", {})
+
+    asked = answer("codex", "PermissionRequest", tool_name="Bash", tool_input={"command": "a"})
+    assert asked == {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    answer("codex", "PermissionRequest", tool_name="request_user_input", tool_input={"prompt": "b"})
+    assert answer("gemini", "Notification", details={"type": "exec", "command": "c"}) == {}
+    assert eventually(lambda: sorted(file.name for file in ada.cwd.glob("?")) == ["b", "c"])
+    for event, fields in (
+        ("SubagentStart", {"agent_id": "a"}),
+        ("SessionStart", {"source": "compact"}),
+    ):
+        assert "Be brief." in answer("codex", event, **fields)["additionalContext"]
+    assert answer("gemini", "BeforeAgent", prompt="hi") == {}
+    answer("gemini", "PreCompress", trigger="manual")
+    assert "Be brief." in answer("gemini", "BeforeAgent", prompt="hi")["additionalContext"]
