@@ -83,8 +83,8 @@ class Installation:
         return [KINDS[record["name"]](Path(record["config"])) for record in known]
 
     def add(self, agent: Agent) -> None:
-        for folder in agent.folders():
-            if self._is_taken(folder, agent.folders()[folder]):
+        for folder, contents in agent.folders().items():
+            if self._is_taken(folder, contents):
                 raise KdgitError(
                     f"{folder} exists, and kdgit did not write it.",
                     "Move it elsewhere, then run `kdgit agents install`.",

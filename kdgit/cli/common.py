@@ -12,6 +12,7 @@ from kdgit.errors import KdgitError
 
 EVERYDAY, POLICY, SETUP, ADMIN = "Everyday", "Policy", "Setting up", "Looking after the team"
 
+Many = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TeamName = Annotated[
     str | None,

@@ -13,6 +13,7 @@ from kdgit.cli.common import (
     FREE_TEXT,
     AllowSecret,
     AsJson,
+    Many,
     TeamName,
     columns,
     count,
@@ -56,7 +57,6 @@ Project = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"This folder's, if left out; {COMPANY} for every project."),
 ]
-Many = list[str] | None
 
 
 @note.command(

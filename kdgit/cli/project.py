@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import SETUP, AsJson, TeamName, columns, count, examples, report
+from kdgit.cli.common import SETUP, AsJson, Many, TeamName, columns, count, examples, report
 from kdgit.cli.people import changing_roster
 from kdgit.home import select_team
 from kdgit.policy import projects
@@ -26,7 +26,6 @@ app.add_typer(
 )
 
 Name = Annotated[str, typer.Argument(help="Its notes live under this name.")]
-Many = list[str] | None
 
 
 @project.command(

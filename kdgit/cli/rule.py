@@ -13,6 +13,7 @@ from kdgit.cli.common import (
     POLICY,
     AllowSecret,
     AsJson,
+    Many,
     TeamName,
     examples,
     here_only,
@@ -40,7 +41,6 @@ Name = Annotated[str, typer.Argument(help="The rule's name.")]
 Layer = Annotated[
     str | None, typer.Option("--project", metavar="NAME", help="In one project, not the company.")
 ]
-Many = list[str] | None
 Event = Literal["tool.call", "tool.check", "prompt.submit", "turn.complete", "session.start"]
 
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from kdgit.runtime.turn import Turn
     from kdgit.runtime.wire import Event
 
-CLAUDE, CODEX, GEMINI = AGENTS = ("claude", "codex", "gemini")
+CLAUDE, CODEX, GEMINI = ("claude", "codex", "gemini")
 
 EVENTS = (
     "SessionStart",

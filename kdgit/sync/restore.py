@@ -50,7 +50,7 @@ def _is_rewritten(device: Device, tip: str) -> bool:
 def _replaced(device: Device) -> str | None:
     ledger = device.position.ledger()
     link, chain = ledger.rewrite, Chain(ledger, device.position.contents)
-    return chain.roster(link).body.get("replaces") if link else None
+    return chain.roster(link).replaces if link else None
 
 
 def _lacks_baseline(device: Device, tip: str) -> bool:

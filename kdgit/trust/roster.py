@@ -17,7 +17,7 @@ from kdgit.trust import paths
 if TYPE_CHECKING:
     from kdgit.trust.sshsig import Key
 
-ADMIN, MEMBER, VIEWER = ROLES = ("admin", "member", "viewer")
+ADMIN, MEMBER, VIEWER = ("admin", "member", "viewer")
 
 _OF_A_REWRITE = ("baseline", "replaces")
 _MOST_OWN_BYTES = 20_000
@@ -52,6 +52,11 @@ class Roster:
     def baseline(self) -> str | None:
         """The commit that the history starts at anew, if this version rewrote it."""
         return self.body.get("baseline")
+
+    @property
+    def replaces(self) -> str | None:
+        """The tip that such a rewrite took the place of."""
+        return self.body.get("replaces")
 
     @cached_property
     def canonical(self) -> bytes:

@@ -72,7 +72,7 @@ def _require_forward(ledger: Ledger, chain: Chain, pin: Pin, tip: str) -> None:
         if not ledger.descends(tip, pin.tip):
             raise _rewound(pin)
         return
-    replaced = chain.roster(rewrite).body.get("replaces")
+    replaced = chain.roster(rewrite).replaces
     # A host can keep a rewrite whose push it refused, and serve it much later.
     if replaced != pin.tip and _follows(ledger, pin.tip, replaced or ""):
         raise RosterMismatch(
