@@ -1,4 +1,4 @@
-"""The hook's entry: python -I -S -c THIS_TEXT PACKAGE_FOLDER KDGIT_HOME AGENT
+"""The hook's entry: python -I -S -c THIS_TEXT PACKAGE_FOLDER KDGIT_HOME AGENT [ITS_PID]
 
 It is passed as text because Python exits with 2 when a script is missing, and agents take 2 as
 "block this". For the same reason a kdgit that was removed is no error.
@@ -19,5 +19,4 @@ try:
     from kdgit.runtime.hook import main
 except ImportError:
     sys.exit(0)
-main(*sys.argv[2:])
-posix._exit(0)
+posix._exit(main(*sys.argv[2:]))

@@ -16,6 +16,10 @@ class RemoteRefused(KdgitError):
     """The remote answered, and said no."""
 
 
+class RefsRefused(RemoteRefused):
+    """The remote lets this device push, but not to these refs."""
+
+
 class Rewound(KdgitError):
     """The remote's main lacks the tip that this device verified."""
 

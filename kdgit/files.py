@@ -1,7 +1,10 @@
 """Atomic writes and locks."""
 
 import fcntl
+import json
 import os
+import stat
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +13,7 @@ from pathlib import Path
 def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = True) -> None:
     """Readers see the old file or the new one. A durable file also survives a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}")
+    draft = path.with_name(f".draft-{threading.get_native_id()}")
     draft.unlink(missing_ok=True)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
@@ -23,6 +26,10 @@ def write_atomic(path: Path, data: bytes, *, mode: int = 0o600, durable: bool = 
         raise
     if durable:
         flush(path.parent)
+
+
+def write_json(path: Path, document: object, *, durable: bool = True) -> None:
+    write_atomic(path, json.dumps(document).encode(), durable=durable)
 
 
 def flush(path: Path) -> None:
@@ -52,3 +59,18 @@ def locked(path: Path, on_wait: Callable[[], None]) -> Iterator[None]:
             on_wait()
             fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def is_locked(path: Path) -> bool:
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def replace_content(file: Path, data: bytes, *, mode: int) -> None:
+    """In a file of the user's, which may be a link into their dotfiles. `mode` is for a new one."""
+    file = file.resolve()
+    write_atomic(file, data, mode=stat.S_IMODE(file.stat().st_mode) if file.exists() else mode)

@@ -44,6 +44,8 @@ class Team:
         self.imports = self.state / "imports.json"
         self.placed = self.state / "placed.json"
         self.rescued = self.state / "rescued"
+        self.live = self.state / "live"
+        self.mail = self.state / "mail"
         self.allowed_signers = self.cache / "allowed_signers"
 
     @classmethod

@@ -18,6 +18,8 @@ def scratch_environment(tmp_path, monkeypatch):
     for name, value in machines.clean_environment(tmp_path / "nobody").items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
+    yield
+    machines.stop_daemons(tmp_path)
 
 
 @pytest.fixture
@@ -35,6 +37,12 @@ def ada(world):
 def bo(world, ada):
     """A member on another machine, in a checkout of the same project."""
     return world.enrol(ada, "bo")
+
+
+@pytest.fixture
+def fast(ada):
+    """Name it before `bo`, so that he joins with the profile."""
+    ada.kdgit("config", "set", "live.profile", "fast", "--company")
 
 
 @pytest.fixture

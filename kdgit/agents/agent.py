@@ -43,6 +43,15 @@ class Agent(ABC):
     def commands(self) -> Path | None:
         return None
 
+    def connect(self, record: dict[str, Any]) -> None:  # noqa: B027
+        """Change the user's own files, if any, and note in `record` how to take that back."""
+
+    def keep_current(self) -> None:  # noqa: B027
+        """After each sync."""
+
+    def disconnect(self, record: dict[str, Any]) -> None:  # noqa: B027
+        """Take back what `connect` did."""
+
     def is_present(self) -> bool:
         return self.config.is_dir() or bool(shutil.which(self.name))
 

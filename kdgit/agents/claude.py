@@ -9,6 +9,12 @@ from kdgit.agents import dispatcher
 from kdgit.agents.agent import Agent, Folders, as_json, read_json
 from kdgit.runtime import dialects
 
+_WAKING = {
+    "asyncRewake": True,
+    "rewakeMessage": "[kdgit]",
+    "rewakeSummary": "A message from a teammate",
+}
+
 
 class Claude(Agent):
     name = dialects.CLAUDE
@@ -37,10 +43,12 @@ class Claude(Agent):
     def folders(self) -> Folders:
         command, *args = dispatcher.argv(self.name)
         hook = {"type": "command", "command": command, "args": args, "timeout": dispatcher.SECONDS}
-        hooks = {event: [{"hooks": [hook]}] for event in dialects.EVENTS}
+        hooks = {event: [{"hooks": [hook]}] for event in dialects.CLAUDE_EVENTS}
+        hooks["FileChanged"] = [{"hooks": [hook | _WAKING]}]
         plugin = {
             ".claude-plugin/plugin.json": (resources.HOOKS / "claude/plugin.json").read_bytes(),
             "SKILL.md": os.fsencode(dispatcher.skill()),
+            ".mcp.json": as_json({"mcpServers": {"kdgit": dispatcher.mcp_server()}}),
             "hooks/hooks.json": as_json({"hooks": hooks}),
         }
         return {self.skills / "kdgit": plugin}

@@ -4,19 +4,20 @@ import hashlib
 import json
 import os
 import re
-import stat
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kdgit import files
-from kdgit.agents import dispatcher
+from kdgit.agents import codex_tools, dispatcher
 from kdgit.agents.agent import Agent, Folders, as_json, is_kdgit, read_json
 from kdgit.errors import KdgitError
 from kdgit.runtime import dialects
 
 _TRUST = "In Codex, open /hooks and trust kdgit's hooks."
+_SECONDS_AT_THE_END = 3
+"""The most that Codex allows."""
 
 
 class Codex(Agent):
@@ -34,12 +35,33 @@ class Codex(Agent):
     def folders(self) -> Folders:
         return {}
 
-    def text_without_kdgit(self) -> str | None:
-        """To restore later. None if there is no file, or kdgit is in it already."""
-        text = self._text()
-        return None if text is None or is_kdgit(text) else text
+    def connect(self, record: dict[str, Any]) -> None:
+        if (text := self._text()) is not None and not is_kdgit(text):
+            record["original"] = text
+        record.setdefault("made_config", not self.config.exists())
+        record.setdefault("made_settings", not self._settings.exists())
+        self._parse(text)  # Neither file is changed unless both can be.
+        codex_tools.add(self._settings)
+        self._add_hooks()
 
-    def add_hooks(self) -> None:
+    def keep_current(self) -> None:
+        """Only what is there: taking it out by hand is the user's decision."""
+        if self.installed_command("PreToolUse"):
+            self._add_hooks()
+        if codex_tools.has(self._settings):
+            codex_tools.add(self._settings)
+
+    def disconnect(self, record: dict[str, Any]) -> None:
+        self._remove_hooks(record.get("original"))
+        codex_tools.remove(self._settings, made=record.get("made_settings", False))
+        if record.get("made_config"):
+            files.remove_empty_parents(self.hooks_file, self.config.parent)
+
+    @property
+    def _settings(self) -> Path:
+        return self.config / "config.toml"
+
+    def _add_hooks(self) -> None:
         if not self.has_current_hooks():
             self._write(as_json(self._with_kdgit()))
 
@@ -48,8 +70,9 @@ class Codex(Agent):
 
     def _with_kdgit(self) -> dict[str, Any]:
         """In place, because Codex knows the hooks that it trusts by their position."""
-        document, hook = self._parse(self._text()), self._hook()
+        document = self._parse(self._text())
         for event in dialects.EVENTS:
+            hook = self._hook(event)
             groups = document.setdefault("hooks", {}).setdefault(event, [])
             lists = [group["hooks"] for group in groups if is_kdgit(group)]
             for hooks in lists:
@@ -58,7 +81,7 @@ class Codex(Agent):
                 groups.append({"hooks": [hook]})
         return document
 
-    def remove_hooks(self, original: str | None) -> None:
+    def _remove_hooks(self, original: str | None) -> None:
         """Byte for byte as it was, unless the user has changed it since."""
         if not is_kdgit(self._text()):
             return
@@ -71,7 +94,7 @@ class Codex(Agent):
             self._write(os.fsencode(original))
 
     def obstacle(self, checkout: Path) -> tuple[str, str] | None:
-        file, config = self.config / "config.toml", {}
+        file, config = self._settings, {}
         with suppress(OSError, ValueError):
             config = tomllib.loads(file.read_text("utf-8-sig"))
         if False in map(config.get("features", {}).get, ("hooks", "codex_hooks")):
@@ -101,9 +124,9 @@ class Codex(Agent):
                         entries[key] = _digest(name, hook)
         return entries
 
-    def _hook(self) -> dict[str, Any]:
-        line = dispatcher.shell_line(self.name)
-        return {"type": "command", "command": line, "timeout": dispatcher.SECONDS}
+    def _hook(self, event: str) -> dict[str, Any]:
+        seconds = _SECONDS_AT_THE_END if event == "SessionEnd" else dispatcher.SECONDS
+        return {"type": "command", "command": dispatcher.shell_line(self.name), "timeout": seconds}
 
     def _text(self) -> str | None:
         return os.fsdecode(self.hooks_file.read_bytes()) if self.hooks_file.exists() else None
@@ -120,9 +143,7 @@ class Codex(Agent):
         return document
 
     def _write(self, data: bytes) -> None:
-        file = self.hooks_file.resolve()  # It may be a link into the user's dotfiles.
-        mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644
-        files.write_atomic(file, data, mode=mode)
+        files.replace_content(self.hooks_file, data, mode=0o644)
 
 
 def _without_kdgit(document: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,8 @@
-"""The command that an agent runs for every hook."""
+"""The commands that an agent runs: for every hook, and for kdgit's tools."""
 
 import shlex
 import sys
+from typing import Any
 
 from kdgit import resources
 from kdgit.home import home
@@ -26,7 +27,12 @@ def argv(agent: str) -> list[str]:
 
 def shell_line(agent: str) -> str:
     """Always succeeds: Gemini takes a missing program as a refusal."""
-    return f"{shlex.join(argv(agent))} 2>/dev/null || true"
+    return f'{shlex.join(argv(agent))} "$PPID" 2>/dev/null || true'
+
+
+def mcp_server() -> dict[str, Any]:
+    arguments = ["-E", "-P", "-m", "kdgit", "mcp"]
+    return {"command": sys.executable, "args": arguments, "env": {"KDGIT_HOME": str(home())}}
 
 
 def skill() -> str:

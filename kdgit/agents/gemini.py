@@ -37,9 +37,11 @@ class Gemini(Agent):
         line, milliseconds = dispatcher.shell_line(self.name), dispatcher.SECONDS * 1000
         hook = {"type": "command", "name": "kdgit", "command": line, "timeout": milliseconds}
         hooks = {e: [{**_MATCHERS.get(e, {}), "hooks": [hook]}] for e in dialects.GEMINI_EVENTS}
-        manifest = "gemini-extension.json"
+        manifest, servers = "gemini-extension.json", {"kdgit": dispatcher.mcp_server()}
         extension = {
-            manifest: (resources.HOOKS / "gemini" / manifest).read_bytes(),
+            manifest: as_json(
+                read_json(resources.HOOKS / "gemini" / manifest) | {"mcpServers": servers}
+            ),
             "hooks/hooks.json": as_json({"hooks": hooks}),
         }
         return {self.config / "extensions/kdgit": extension}

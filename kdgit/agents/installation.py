@@ -55,7 +55,10 @@ def refresh() -> None:
     """After a render. An agent's broken files must not fail a sync; `doctor` tells of them."""
     if (home() / "agents.json").exists():
         with _changing() as installation:
-            for work in (installation.place, installation.update_codex):
+            for work in (
+                installation.place,
+                *(agent.keep_current for agent in installation.agents),
+            ):
                 try:
                     work()
                 except (KdgitError, OSError) as error:
@@ -90,29 +93,16 @@ class Installation:
                     "Move it elsewhere, then run `kdgit agents install`.",
                 )
         record = self._record_of(agent) or {"name": agent.name, "config": str(agent.config)}
-        if isinstance(agent, Codex):
-            if (original := agent.text_without_kdgit()) is not None:
-                record["original"] = original
-            record.setdefault("made_config", not agent.config.exists())
-            agent.add_hooks()
+        agent.connect(record)
         if record not in self._records:
             self._records.append(record)
         self._save()
 
     def remove(self, agent: Agent) -> None:
         record = self._record_of(agent) or {}
-        if isinstance(agent, Codex):
-            agent.remove_hooks(record.get("original"))
-            if record.get("made_config"):
-                files.remove_empty_parents(agent.hooks_file, agent.config.parent)
+        agent.disconnect(record)
         self._records.remove(record)
         self._save()
-
-    def update_codex(self) -> None:
-        """Only hooks that are there: taking them out by hand is the user's decision."""
-        for agent in self.agents:
-            if isinstance(agent, Codex) and agent.installed_command("PreToolUse"):
-                agent.add_hooks()
 
     def place(self) -> list[str]:
         """Write what is missing or old and remove the rest. Gives what had to be left out."""

@@ -132,4 +132,4 @@ def hook(
     ] = None,
 ) -> None:
     """Answer one hook event from stdin, as the installed hook does."""
-    runtime.main(str(home()), agent)
+    raise typer.Exit(runtime.main(str(home()), agent))

@@ -1,6 +1,8 @@
 """Options and output that commands share."""
 
 import json
+import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
@@ -10,7 +12,8 @@ import typer
 from kdgit import progress
 from kdgit.errors import KdgitError
 
-EVERYDAY, POLICY, SETUP, ADMIN = "Everyday", "Policy", "Setting up", "Looking after the team"
+EVERYDAY, LIVE, POLICY = "Everyday", "Working side by side", "Policy"
+SETUP, ADMIN = "Setting up", "Looking after the team"
 
 Many = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -31,6 +34,15 @@ AllowSecret = Annotated[
 
 # Prompts and queries may begin with a dash.
 FREE_TEXT = {"ignore_unknown_options": True}
+
+
+def free_text(words: list[str]) -> str:
+    """From stdin for a dash. A mistyped option must not become a part of it."""
+    if words == ["-"]:
+        return sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    if options := [word for word in words if re.fullmatch(r"--[a-z-]+(=.*)?", word)]:
+        raise typer.BadParameter(f"No such option: {options[0]}")
+    return os.fsencode(" ".join(words)).decode(errors="replace")
 
 
 def examples(*commands: str) -> str:

@@ -19,8 +19,12 @@ from kdgit.home import home
 # Only the module of the command that was asked for is loaded, which keeps start-up short.
 MODULES = {
     "finding": ("search", "recall"),
-    "syncing": ("sync", "status"),
+    "syncing": ("sync",),
+    "status": ("status",),
     "note": ("note",),
+    "peers": ("peers", "send", "inbox", "trace"),
+    "handoff": ("handoff",),
+    "daemon": ("daemon", "mcp"),
     "rule": ("rule", "pause"),
     "package": ("package",),
     "scope": ("scope",),

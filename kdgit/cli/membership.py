@@ -16,6 +16,7 @@ from kdgit.cli.common import SETUP, AsJson, TeamName, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.git import remote as git_remote
 from kdgit.home import Team, joined_teams, select_team
+from kdgit.live import control, service
 from kdgit.policy.person import require_person
 from kdgit.sync import cycle, invites, membership
 from kdgit.sync import status as state
@@ -25,7 +26,12 @@ from kdgit.trust.tokens import Invite, Pin
 app = typer.Typer()
 
 RemoteUrl = Annotated[str, typer.Argument(help="The team repo: a path, or an ssh or https URL.")]
-NoDaemon = Annotated[bool, typer.Option("--no-daemon", help="Never sync in the background here.")]
+NoDaemon = Annotated[
+    bool,
+    typer.Option(
+        "--no-daemon", envvar="KDGIT_NO_DAEMON", help="Never sync in the background here."
+    ),
+]
 NoAgents = Annotated[bool, typer.Option("--no-agents", help="Do not set up any agent.")]
 
 _LEAVES_THE_MACHINE = [
@@ -33,6 +39,10 @@ _LEAVES_THE_MACHINE = [
     "the notes that you or your agent write or import, which the whole team can read",
     "a project's name and git remotes, if an admin registers it here",
     "which packages and projects you turn on or off, but no folder's name",
+    "for each session in a team project: agent, branch, state, context use, and the files it edits",
+    "kdgit's version, and when it last synced and ran a hook",
+    "handoffs; and messages, encrypted to those whom they are for",
+    "the trace of kdgit's own work, encrypted to your other devices",
 ]
 _STAYS = "Prompts, transcripts and code never leave it, and kdgit contacts only the team's remote."
 
@@ -159,7 +169,9 @@ def join(
     joined = membership.join(git_remote.locate(remote), way_in, email, team, daemon=daemon)
     steps = [
         "kdgit doctor  in a checkout of your code, to see that notes arrive there",
-        "kdgit sync    whenever you want your team's newest notes and rules",
+        "kdgit peers   to see what your teammates' agents are working on"
+        if daemon
+        else "kdgit sync    whenever you want your team's newest notes and rules",
     ]
     if joined.is_waiting:
         approval = Device(joined).approval
@@ -181,6 +193,8 @@ def _welcome(team: Team, verb: str, steps: list[str], *, agents: bool, as_json: 
     )
     lines = [f"{verb} {team.name} {who}. It has {count(status['notes'], 'note')}."]
     lines += map(connected, done)
+    if device.view().setting("daemon")[0] and _start_daemon():
+        lines.append("A daemon keeps this machine in sync; see `kdgit daemon status`.")
     lines += [
         "",
         "What will leave this machine:",
@@ -192,6 +206,15 @@ def _welcome(team: Team, verb: str, steps: list[str], *, agents: bool, as_json: 
     )
 
 
+def _start_daemon() -> bool:
+    try:
+        control.start(control.AUTO)
+    except KdgitError as error:
+        progress.warn(str(error))
+        return False
+    return True
+
+
 @app.command(rich_help_panel=SETUP, epilog=examples("leave", "leave --team acme --purge"))
 def leave(
     purge: Annotated[bool, typer.Option("--purge", help="Also delete the team's folder.")] = False,
@@ -201,10 +224,10 @@ def leave(
     team: TeamName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Revoke this device, and remove what kdgit installed."""
+    """Revoke this device, stop the daemon, and remove what kdgit installed."""
     require_person("Leaving a team")
     left = select_team(team)
-    with left.lock():
+    with control.out_of_the_way(), left.lock():
         if purge:
             membership.require_nothing_unpublished(Device(left))
         try:
@@ -217,6 +240,8 @@ def leave(
             revoked = False
         membership.forget(left, purge=purge)
     removed = [] if joined_teams() else list(map(place_of, installation.uninstall()))
+    if not joined_teams() and service.uninstall(unit := service.of_this_system()):
+        removed.append(str(unit.file))
     installation.refresh()
     lines = [f"Left {left.name}." + (" This device's key is revoked." if revoked else "")]
     lines += [f"Removed kdgit from {folder}." for folder in removed]

@@ -22,12 +22,12 @@ from kdgit.cli.common import (
     report,
 )
 from kdgit.errors import KdgitError
-from kdgit.home import Team, select_team
-from kdgit.notes import catalog, compose, importer
-from kdgit.policy import projects, validity
+from kdgit.home import select_team
+from kdgit.notes import catalog, importer
+from kdgit.policy import validity
 from kdgit.runtime.pack import SEVERITIES
 from kdgit.runtime.project import COMPANY
-from kdgit.sync import caches, cycle, importing, notes
+from kdgit.sync import authoring, caches, cycle, importing, notes
 from kdgit.sync.device import Device
 from kdgit.trust import paths
 
@@ -93,15 +93,18 @@ def add(
     chosen = select_team(team)
     piped = text == "-" or (text is None and sys.stdin and not sys.stdin.isatty())
     body = _read("-") if piped else os.fsencode(text or "")
-    project = _project(chosen, project)
-    id = notes.clean_id(name or compose.slug(title)).removeprefix(f"{project}/")
-    known = Device(chosen).view().notes
     fields = {"description": description, "component": component, "kind": kind}
-    replaced = [notes.find(old, known, project) for old in supersedes or []]
-    data = compose.compose(
-        title, body, {**fields, "severity": severity, "paths": path, "supersedes": replaced}
+    result = authoring.add(
+        chosen,
+        authoring.project_for(chosen, project),
+        title,
+        body,
+        {**fields, "severity": severity, "paths": path},
+        name=name,
+        supersedes=supersedes or [],
+        allow_secret=allow_secret,
     )
-    _write(chosen, f"{project}/{id}", data, allow_secret, as_json, replace=False)
+    report(as_json, result, [authoring.outcome(result)])
 
 
 @note.command(epilog=examples("note put billing/refunds refunds.md", "note put _company/oncall -"))
@@ -116,9 +119,10 @@ def put(
     """Write or replace a note with a file's bytes, and publish it."""
     chosen, id = select_team(team), notes.clean_id(id)
     if project or "/" not in id:
-        project = _project(chosen, project)
+        project = authoring.project_for(chosen, project)
         id = f"{project}/{id.removeprefix(f'{project}/')}"
-    _write(chosen, id, _read(file), allow_secret, as_json, replace=True)
+    result = authoring.write(chosen, id, _read(file), allow_secret=allow_secret, replace=True)
+    report(as_json, result, [authoring.outcome(result)])
 
 
 @note.command(epilog=examples("note rm billing/refunds"))
@@ -158,7 +162,7 @@ def import_(
 ) -> None:
     """Import notes byte for byte, as one commit. Safe to repeat."""
     chosen = select_team(team)
-    prefix = f"{_project(chosen, project)}/{into.strip('/')}".rstrip("/")
+    prefix = f"{authoring.project_for(chosen, project)}/{into.strip('/')}".rstrip("/")
     found = importer.find(path, include_untracked=include_untracked)
     with cycle.working_on(chosen) as device:
         gate = notes.Gate(device, allow_secret=allow_secret)
@@ -172,7 +176,7 @@ def import_(
                 published = cycle.submit(device, message, plan.changes)
         finally:
             _warn_about(plan)
-        _warn_if_unregistered(device, prefix)
+        authoring.warn_if_unregistered(device, prefix)
     totals = {name: len(getattr(plan, name)) for name in ("added", "updated", "unchanged")}
     result = {name: getattr(plan, name) for name in (*totals, "outdated")} | {
         "untracked": [str(file) for file in plan.untracked],
@@ -271,36 +275,6 @@ def log(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
         progress.tell("A newer change is queued on this device.")
 
 
-def _write(
-    team: Team, id: str, data: bytes, allow_secret: bool, as_json: bool, *, replace: bool
-) -> None:
-    with cycle.working_on(team) as device:
-        gate = notes.Gate(device, allow_secret=allow_secret)
-        id = gate.existing(id)
-        gate.require(id, data)
-        old = gate.view.notes.get(id)
-        if old and not replace and gate.view.read(old) != data:
-            raise KdgitError(
-                f"There is already a note {id}.",
-                "Replace its text with `kdgit note put`, or give this one another --id.",
-            )
-        verb = "Update" if old else "Add"
-        published = cycle.submit(device, f"{verb} {id}", {paths.note_path(id): data})
-        _warn_if_unregistered(device, id)
-    result = {"id": id, "path": str(team.memory / f"{id}.md"), "published": published}
-    report(as_json, result, [f"Published {id}." if published else f"Saved {id}{here_only(False)}."])
-
-
-def _project(team: Team, name: str | None) -> str:
-    caches.rendered(team)
-    if not (name := name or team.project_here()):
-        raise KdgitError(
-            "This folder is in none of the team's projects.",
-            f"Give --project NAME, or --project {COMPANY} for a note that holds everywhere.",
-        )
-    return name if name == COMPANY else projects.check_name(name)
-
-
 def _read(file: str) -> bytes:
     if file == "-":
         return sys.stdin.buffer.read(validity.MAX_FILE_BYTES + 1)
@@ -308,12 +282,3 @@ def _read(file: str) -> bytes:
         return notes.read_file(Path(file))
     except KdgitError as error:
         raise KdgitError(f"{file}: {error.cause}.") from error
-
-
-def _warn_if_unregistered(device: Device, id: str) -> None:
-    name = id.partition("/")[0]
-    if name != COMPANY and paths.project_file(name) not in device.view().files:
-        progress.warn(
-            f"{name} is not a registered project, so no session is given its notes yet. An admin "
-            f"runs `kdgit project add {name}` in a checkout of its code."
-        )

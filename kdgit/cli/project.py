@@ -1,19 +1,22 @@
 """project ..."""
 
+import tomllib
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
-from kdgit import progress
+from kdgit import progress, toml
 from kdgit.cli.common import SETUP, AsJson, Many, TeamName, columns, count, examples, report
 from kdgit.cli.people import changing_roster
+from kdgit.errors import KdgitError
 from kdgit.home import select_team
-from kdgit.policy import projects
+from kdgit.policy import globs, projects
 from kdgit.policy.person import require_person
 from kdgit.runtime.project import COMPANY
 from kdgit.sync import cycle, invites, people, policy_edits, registration
 from kdgit.sync.device import Device
+from kdgit.trust import paths
 
 app = typer.Typer()
 project = typer.Typer(no_args_is_help=True)
@@ -86,6 +89,51 @@ def edit(
         rights = _rights(device, name)
     lines = [f"{key}: {', '.join(values) or 'none'}" for key, values in rights.items()]
     report(as_json, {"name": name, **rights}, lines)
+
+
+@project.command(
+    epilog=examples(
+        "project claims billing",
+        "project claims billing --mode warn",
+        "project claims billing --exempt CHANGELOG.md --exempt 'generated/**'",
+    )
+)
+def claims(
+    name: Name,
+    mode: Annotated[
+        Literal["refuse", "warn", "off"] | None,
+        typer.Option(help="What a session's first edit of another's file meets."),
+    ] = None,
+    exempt: Annotated[
+        Many, typer.Option(metavar="GLOB", help="Never claimed. '!GLOB' takes a lock file back in.")
+    ] = None,
+    no_exempt: Annotated[Many, typer.Option(metavar="GLOB", help="Take it off that list.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change how a project's files are claimed. Lock files are exempt by default."""
+    chosen, path = select_team(team), paths.project_file(name)
+    if mode or exempt or no_exempt:
+        with policy_edits.editing(chosen, "Changing a project's claims") as device:
+            old = _claims(device, name)
+            listed = dict.fromkeys([*old["exempt"], *(exempt or [])])
+            kept = [glob for glob in listed if glob not in (no_exempt or [])]
+            try:
+                globs.read(kept)
+            except ValueError as error:
+                raise KdgitError(f"That is no glob: {error}.", "Nothing was changed.") from error
+            values = {"mode": mode or old["mode"], "exempt": kept or None}
+            text = toml.edit(device.view().text(path), {("claims", k): values[k] for k in values})
+            policy_edits.submit(device, f"Set the claims of {name}", {path: text.encode()})
+    found = _claims(Device(chosen), name)
+    lines = [f"mode: {found['mode']}", f"exempt: {', '.join(['lock files', *found['exempt']])}"]
+    report(as_json, {"name": name, **found}, lines)
+
+
+def _claims(device: Device, name: str) -> dict[str, Any]:
+    policy_edits.require_project(device, name)
+    table = tomllib.loads(device.view().text(paths.project_file(name))).get("claims", {})
+    return {"mode": table.get("mode", "refuse"), "exempt": table.get("exempt", [])}
 
 
 def _rights(device: Device, name: str) -> dict[str, list[str]]:

@@ -1,27 +1,31 @@
-"""sync and status."""
+"""sync."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import EVERYDAY, AsJson, TeamName, columns, count, examples, report
+from kdgit.cli.common import EVERYDAY, AsJson, TeamName, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team, select_teams
+from kdgit.live import exchange
 from kdgit.policy import layout
 from kdgit.policy.person import require_person
 from kdgit.sync import caches, cycle, invites
 from kdgit.sync import status as state
-from kdgit.sync.device import Device
 from kdgit.trust import paths
 from kdgit.trust.roster import ADMIN
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=EVERYDAY, epilog=examples("sync", "sync --team acme --json"))
+@app.command(
+    rich_help_panel=EVERYDAY, epilog=examples("sync", "sync --watch", "sync --team acme --json")
+)
 def sync(
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Keep syncing, as the daemon, until interrupted.")
+    ] = False,
     restore: Annotated[
         bool, typer.Option("--restore", help="Put back a main that was rewound or rewritten.")
     ] = False,
@@ -34,7 +38,14 @@ def sync(
     team: TeamName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Publish your queued writes; fetch, verify and render the team's."""
+    """Publish your queued writes; take in the team's notes, rules, presence and mail."""
+    if watch:
+        if restore or discard or as_json:
+            raise typer.BadParameter("--watch goes with no option but --team.")
+        from kdgit.live import control, daemon
+
+        first = select_teams(team)[0]
+        return daemon.run(control.MANUAL, team and first.name)
     if restore:
         require_person("Restoring the remote")
     results = []
@@ -47,6 +58,7 @@ def sync(
     report(as_json, {"teams": results}, (_outcome(r) for r in results if not r["error"]))
     if any(result["error"] for result in results):
         raise typer.Exit(1)
+    return None
 
 
 def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str, Any]:
@@ -65,6 +77,7 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
         cycle.exchange(device)
         invites.withdraw_expired(device)
         now, result = device.view().files, state.summary(device)
+    exchange.after_sync(team)
     before, after = ({p: b for p, b in tree.items() if paths.is_note(p)} for tree in (known, now))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
@@ -75,9 +88,9 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
     for name, problem in caches.rendered(team)["policy"]["unverified"].items():
         progress.warn(f"The package {name} is off: {problem}. Tell an admin.")
     if layout.RELEASE in now:
-        from kdgit.cli import upgrade
+        from kdgit.sync import upgrade
 
-        upgrade.after_sync(device)
+        upgrade.follow_pin(device)
     if team.is_waiting and team.user not in result["requests"]:
         progress.warn("Your request to join was declined, so this device only reads.")
     elif team.is_waiting:
@@ -102,48 +115,3 @@ def _outcome(result: dict[str, Any]) -> str:
     return (
         f"{result['team']}: {count(result['notes'], 'note')}, {', '.join(news) or 'nothing new'}."
     )
-
-
-@app.command(rich_help_panel=EVERYDAY, epilog=examples("status", "status --json"))
-def status(team: TeamName = None, as_json: AsJson = False) -> None:
-    """Show what this device has, and what needs attention. Works offline."""
-    found = []
-    for each in select_teams(team):
-        caches.rendered(each)
-        found.append(state.status(Device(each)))
-    report(as_json, {"teams": found}, (line for one in found for line in _describe(one)))
-
-
-def _describe(team: dict[str, Any]) -> Iterator[str]:
-    role = team["role"] or ("waiting for approval" if team["waiting"] else "revoked")
-    who = "read-only" if team["read_only"] else f"{team['user']}, {role}"
-    rows = [
-        ("remote", team["remote"]),
-        ("device key", team["fingerprint"] or "none"),
-        ("last sync", team["last_sync"] or "never"),
-        ("notes", f"{team['notes']:,} in {team['memory']}"),
-        ("people", str(team["people"])),
-        (
-            "projects",
-            ", ".join(team["projects"]) or "none; in a checkout, `kdgit project add NAME`",
-        ),
-        ("this folder", f"kdgit is {'on' if team['in_scope'] else 'off'}: {team['scope_reason']}"),
-    ]
-    if paused := team["paused"]:
-        rows.append(("paused", f"until {paused['until']}: {paused['reason']}"))
-    if team["stopped"]:
-        rows.append(("stopped", f"{team['stopped'].splitlines()[0]} `kdgit sync` says what to do."))
-    rows += [("alarm", alarm) for alarm in team["alarms"]]
-    if team["requests"]:
-        rows.append(("asking to join", f"{', '.join(team['requests'])}; see `kdgit people list`"))
-    if team["held"]:
-        rows.append(("held", f"{count(team['held'], 'change')}; see `kdgit held`"))
-    if queued := team["queued"]:
-        more = f" and {len(queued) - 3:,} more" if len(queued) > 3 else ""
-        rows.append(("queued", f"{', '.join(queued[:3])}{more}; `kdgit sync` publishes"))
-    for conflict in team["conflicts"]:
-        other = conflict["other_note"] or f"commit {conflict['other_commit'][:12]}"
-        rows.append(("conflict", f"{conflict['id']} has a second text in {other}"))
-    rows += [("rescued", f"{file}; delete it once it is dealt with") for file in team["rescued"]]
-    yield f"{team['team']} ({who})"
-    yield from (f"  {line}" for line in columns(rows))

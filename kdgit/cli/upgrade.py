@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kdgit import __version__, progress, toml
+from kdgit import __version__, toml
 from kdgit.cli.common import ADMIN, AsJson, TeamName, examples, here_only, report
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
@@ -44,20 +44,6 @@ def install(
     report(
         as_json, {"version": release.version, "previous": __version__, "changed": changed}, [line]
     )
-
-
-def after_sync(device: Device) -> None:
-    team, view = device.team, device.view()
-    if not (release := upgrade.awaited(view)):
-        return
-    if not view.setting("upgrade.auto")[0] or release.failure.exists():
-        progress.tell(f"{team.name} pins kdgit {release.version}. Run `kdgit upgrade`.")
-        return
-    try:
-        upgrade.install(team, release, None)
-        progress.tell(f"Upgraded to kdgit {release.version}.")
-    except KdgitError as error:
-        progress.warn(str(error))
 
 
 @group.command(epilog=examples("upgrade pin kdgit-0.2.0-py3-none-any.whl --bundle B --url URL"))

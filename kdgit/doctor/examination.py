@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from kdgit.doctor import hooks
+from kdgit.doctor import hooks, live
 from kdgit.doctor.check import FAILED, OK, WARNING, Check
 from kdgit.errors import KdgitError
 from kdgit.git import process, remote
@@ -31,6 +31,7 @@ def examine(team_name: str | None) -> Iterator[Check]:
             with team.lock():
                 yield from _team(Device(team))
             yield hooks.of_team(team)
+            yield from live.of_team(team)
         except KdgitError as error:
             yield Check(team.name, FAILED, error.cause, error.cure)
     yield _folder()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kdgit.git import process
+from kdgit.git import process, ssh
 
 _CONNECTION_KEYS = (
     r"^(credential\.|http\.|url\.|ssh\.variant$|safe\.directory$"
@@ -20,10 +20,12 @@ def environment(store: Path, url: str) -> Iterator[dict[str, str]]:
     """An environment for git whose only configuration is the user's way to connect."""
     # A file, because git passes no other configuration on to a remote on this machine.
     with tempfile.NamedTemporaryFile(dir=store, prefix=".connection-") as config:
-        for key, value in _user_settings(store, url):
+        settings = list(_user_settings(store, url))
+        for key, value in settings:
             config.write(_config_lines(key, value).encode(errors="surrogateescape"))
         config.flush()
-        yield process.environment() | {"GIT_CONFIG_GLOBAL": config.name}
+        env = process.environment() | {"GIT_CONFIG_GLOBAL": config.name}
+        yield env | ssh.shared_connection(url, env, dict(settings).get("core.sshcommand"))
 
 
 def user_config(folder: Path, *args: str, url: str = "") -> list[str]:

@@ -22,6 +22,7 @@ _OWN_VARIABLES = {
     "GCM_INTERACTIVE": "never",
     "LC_ALL": "C",
 }
+_running: set[int] = set()
 
 
 def environment() -> dict[str, str]:
@@ -56,12 +57,25 @@ def attempt(
         raise KdgitError("git is not on the PATH.", "Install git 2.34 or later.") from error
     with child:
         try:
+            _running.add(child.pid)
             stdout, stderr = _wait(child, stdin, patience)
         except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+            _end(child.pid)
             raise
+        finally:
+            _running.discard(child.pid)
     return Result(args, child.returncode, stdout, stderr)
+
+
+def end_all() -> None:
+    """Those that other threads are waiting for."""
+    for pid in list(_running):
+        _end(pid)
+
+
+def _end(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
 
 
 def git(

@@ -1,18 +1,20 @@
-"""Fetching and pushing the team's main branch, and telling apart the ways that fails."""
+"""Fetching and pushing main and the live refs, and telling apart the ways that fails."""
 
 import re
 import shlex
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from kdgit.errors import KdgitError, RemoteAway, RemoteRefused
+from kdgit.errors import KdgitError, RefsRefused, RemoteAway, RemoteRefused
 from kdgit.git import credentials, process
 from kdgit.runtime.project import is_path
 
 MAIN = "refs/heads/main"
 DEFAULT_PATIENCE = 20
 
+_FETCH = ("fetch", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--")
 _LOST_RACE = re.compile(
     r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|failed to lock"
     r"|reference already exists",
@@ -45,8 +47,7 @@ class Remote:
 
     def fetch(self) -> str | None:
         """The remote's tip, now in the store; None if it has no main."""
-        options = ("--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules")
-        done = self._run("fetch", *options, "--", self.url, MAIN)
+        done = self._run(*_FETCH, self.url, MAIN)
         if b"couldn't find remote ref" in done.stderr:
             return None
         if done.returncode:
@@ -70,6 +71,35 @@ class Remote:
             elif re.search("unverified|verified signature", said):
                 cure = f"Add {self.store.parent}/device.key.pub to your account there, for signing."
             raise RemoteRefused(f"{public(self.url)} refused the push:\n{said}", cure)
+        raise self._failure(done)
+
+    def refs(self) -> dict[str, str]:
+        done = self._run("ls-remote", "--refs", "--", self.url)
+        if done.returncode:
+            raise self._failure(done)
+        rows = (line.partition("\t") for line in process.text(done.stdout).split("\n"))
+        return {name: commit for commit, _, name in rows if name}
+
+    def fetch_refs(self, names: list[str]) -> dict[str, str]:
+        """What each points to by now. The store gets no ref for it."""
+        done = self._run(*_FETCH, self.url, *names)
+        if done.returncode:
+            raise self._failure(done)
+        lines = process.text((self.store / "FETCH_HEAD").read_bytes()).split("\n")
+        # git lists what is not a commit last, so the order says nothing.
+        found = [(line[:40], said[1]) for line in lines if (said := re.search("'(.+?)' of ", line))]
+        return {name if name in names else f"refs/heads/{name}": id for id, name in found}
+
+    def overwrite(self, commits: Mapping[str, str], deletions: Mapping[str, str]) -> None:
+        """In one push. A ref is deleted only if it is still at that commit, and the host agrees."""
+        leases = [f"--force-with-lease={name}:{commit}" for name, commit in deletions.items()]
+        specs = [*(f"+{id}:{name}" for name, id in commits.items()), *(f":{n}" for n in deletions)]
+        done = self._run("push", "--porcelain", "--progress", *leases, "--", self.url, *specs)
+        said = process.text(done.stdout)
+        if all(re.search(rf"^[ +*=]\t\w+:{re.escape(n)}\t", said, re.MULTILINE) for n in commits):
+            return
+        if "[remote rejected]" in said and not _LOST_RACE.search(said + process.text(done.stderr)):
+            raise RefsRefused(f"{public(self.url)} refused the push:\n{_explanation(done)}")
         raise self._failure(done)
 
     def default_to_main(self) -> None:

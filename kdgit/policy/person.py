@@ -20,6 +20,7 @@ GUARD = {
         "kdgit rule {add,off,on,rm}",
         "kdgit package {add,set,use,rm}",
         "kdgit agents uninstall",
+        "kdgit daemon {stop,install,uninstall}",
         "kdgit {invite,upgrade}",
         "kdgit people {approve,decline,role,remove}",
         "kdgit device {invite,add,revoke,rotate}",

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from kdgit.errors import KdgitError
-from kdgit.policy import validity
+from kdgit.policy import globs, validity
 from kdgit.runtime import project
 from kdgit.trust import paths
 
@@ -32,3 +33,15 @@ def remotes(files: Mapping[str, str], read: Callable[[str], bytes]) -> dict[str,
         for path, blob in sorted(files.items())
         if paths.is_project_file(path)
     }
+
+
+def claim_settings(files: Mapping[str, str], read: Callable[[str], bytes]) -> dict[str, object]:
+    """For each project that has any, the mode and the compiled globs of exempt paths."""
+    found: dict[str, object] = {}
+    for path in filter(paths.is_project_file, files):
+        if table := validity.read_toml(read(files[path])).get("claims"):
+            exempt = []
+            with suppress(ValueError):
+                exempt = [tuple(glob) for glob in globs.read(table.get("exempt", []))]
+            found[path.split("/")[1]] = (table.get("mode", ""), exempt)
+    return found

@@ -43,22 +43,42 @@ def _remote(text: str) -> str:
     return remote.locate(text)
 
 
+_BOOLEAN = _one_of({"true": True, "false": False})
+
 SETTINGS = {
     "daemon": Setting(
         True,
-        _one_of({"true": True, "false": False}),
+        _BOOLEAN,
         (DEVICE,),
-        "Whether a background sync may run here. Only recorded: this version has none.",
+        "Whether hooks start the daemon for this team.",
+    ),
+    "handoff.remind_minutes": Setting(
+        30,
+        _between(int, 0, 1440),
+        (DEVICE, COMPANY),
+        "After how long a session with changes is reminded to leave a handoff; 0 is never.",
     ),
     "install.source": Setting(
         "", str, (COMPANY,), "The git URL or path that invites say to install kdgit from."
     ),
     "invite.days": Setting(7, _between(int, 1, 90), (COMPANY,), "How long an invite is valid."),
+    "live.idle_minutes": Setting(
+        1440,
+        _between(float, 0, 100_000),
+        (DEVICE,),
+        "How long the daemon stays after the last session; 0 is for ever.",
+    ),
     "live.profile": Setting(
         "hosted",
         _one_of({"hosted": "hosted", "fast": "fast"}),
         (DEVICE, COMPANY),
-        "How often a background sync may push. Only recorded: this version has none.",
+        "hosted keeps to a public host's limits; fast is for a host of your own.",
+    ),
+    "live.remote": Setting(
+        "", _remote, (DEVICE, COMPANY), "Another repository for presence, claims and mail."
+    ),
+    "live.wake": Setting(
+        True, _BOOLEAN, (DEVICE,), "Whether mail wakes an idle session, or waits for a prompt."
     ),
     "recall.limit": Setting(
         recall.MOST_NOTES,
@@ -81,7 +101,7 @@ SETTINGS = {
     ),
     "upgrade.auto": Setting(
         False,
-        _one_of({"true": True, "false": False}),
+        _BOOLEAN,
         (DEVICE,),
         "Whether a sync installs the release that the company pins.",
     ),

@@ -17,7 +17,9 @@ EVENTS = (
     "PermissionRequest",
     "PostToolUse",
     "Stop",
+    "SessionEnd",
 )
+CLAUDE_EVENTS = (*EVENTS, "StopFailure", "Interrupt")
 GEMINI_EVENTS = {
     "SessionStart": "SessionStart",
     "BeforeAgent": "UserPromptSubmit",
@@ -26,6 +28,7 @@ GEMINI_EVENTS = {
     "AfterAgent": "Stop",
     "Notification": "PermissionRequest",
     "PreCompress": "PreCompact",
+    "SessionEnd": "SessionEnd",
 }
 _GEMINI_TOOLS = {
     "run_shell_command": "Bash",
@@ -48,7 +51,8 @@ _GEMINI_DIALOGS = {"exec": "run_shell_command", "edit": "replace", "ask_user": "
 
 def guess(payload: "Event") -> str:
     """For `kdgit hook`. An installed hook is told."""
-    return GEMINI if "timestamp" in payload else CODEX if "turn_id" in payload else CLAUDE
+    of_codex = "turn_id" in payload or "/rollout-" in str(payload.get("transcript_path"))
+    return GEMINI if "timestamp" in payload else CODEX if of_codex else CLAUDE
 
 
 def heard(agent: str, payload: "Event") -> "Event":
@@ -92,6 +96,8 @@ def spoken(turn: "Turn") -> "dict[str, Any]":
         specific |= {"permissionDecision": "allow", "permissionDecisionReason": turn.allowed}
     if context := _context(turn):
         specific["additionalContext"] = context
+    if turn.watched:
+        specific["watchPaths"] = turn.watched
     if specific:
         answer["hookSpecificOutput"] = {"hookEventName": turn.own_name, **specific}
     return answer

@@ -1,6 +1,7 @@
-"""The little of `os.path` that every tool call needs. Loading `os` would be half of its cost."""
+"""The little of `os` that every tool call needs. Loading it would be half of the hook's cost."""
 
 import posix
+import time
 
 _MOST_LINKS = 40
 
@@ -44,6 +45,54 @@ def read(path: str) -> str | None:
 
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def age(path: str) -> float:
+    """Infinite for a missing file. A clock that was set back makes nothing look new."""
+    try:
+        return abs(time.time() - posix.stat(path).st_mtime)
+    except OSError:
+        return float("inf")
+
+
+def entries(folder: str) -> list[str]:
+    """Without drafts."""
+    try:
+        return [name for name in posix.listdir(folder) if name[0] != "."]
+    except (OSError, ValueError):
+        return []
+
+
+def write(path: str, text: str, flags: int = posix.O_TRUNC) -> None:
+    try:
+        file = posix.open(path, posix.O_WRONLY | posix.O_CREAT | flags, 0o600)
+    except FileNotFoundError:
+        make_folder(path.rpartition("/")[0])
+        return write(path, text, flags)
+    try:
+        posix.write(file, text.encode(errors="surrogateescape"))
+    finally:
+        posix.close(file)
+
+
+def touch(path: str) -> None:
+    """If its folder is there, and the disk allows."""
+    try:
+        posix.close(posix.open(path, posix.O_WRONLY | posix.O_CREAT, 0o600))
+        posix.utime(path)
+    except OSError:
+        pass
+
+
+def make_folder(path: str) -> None:
+    try:
+        posix.mkdir(path, 0o700)
+    except FileExistsError:
+        if not posix.access(path, posix.F_OK):
+            raise  # A dangling link.
+    except FileNotFoundError:
+        make_folder(path.rpartition("/")[0])
+        make_folder(path)
 
 
 def _link(path: str) -> str | None:

@@ -1,8 +1,9 @@
 """One hook event in, one answer out. A fault here must never stop the agent."""
 
 import sys
+import time
 
-from kdgit.runtime import calls, dialects, disk, scope, snapshot, wire
+from kdgit.runtime import calls, dialects, disk, pulse, scope, snapshot, wire
 from kdgit.runtime.turn import Turn
 
 TYPE_CHECKING = False
@@ -14,30 +15,41 @@ if TYPE_CHECKING:
     Step = Callable[[Turn, Place], None]
 
 
-def main(home: str, agent: str | None = None) -> None:
+def main(home: str, agent: str | None = None, parent: str = "") -> int:
+    """Gives the exit code, which is 0 except to wake a session."""
     try:
+        started = time.perf_counter()
         payload = wire.loads(sys.stdin.buffer.read())
         agent = agent or dialects.guess(payload)
         event = dialects.heard(agent, payload)
-        turn = Turn(home, agent, str(payload.get("hook_event_name")), event)
-        _respond(turn)
+        turn = Turn(home, agent, str(payload.get("hook_event_name")), event, parent)
+        if turn.name not in _STEPS:
+            return 0
+        place = _respond(turn)
         if answer := dialects.spoken(turn):
             print(wire.dumps(answer), flush=True)
+        for work in turn.afterwards:
+            work()
+        if place.team and not event.get("kdgit_probe"):
+            pulse.trace_hook(turn, place, time.perf_counter() - started)
+        return turn.exit_code
     except Exception as error:
         _fault(home, error)
+        return 0
 
 
-def _respond(turn: Turn) -> None:
-    if turn.name not in _STEPS:
-        return
+def _respond(turn: Turn) -> "Place":
     place = scope.of_session(turn.folder, snapshot.load_all(turn.home))
     for step in _STEPS[turn.name]:
+        if step in _WITH_EFFECTS and turn.event.get("kdgit_probe"):
+            continue
         # Each by itself, so that a damaged catalog, say, voids no refusal.
         try:
-            if place.team or step in (_guard_own_files, _reset, _tell_the_person):
+            if place.team or step in _ANYWHERE:
                 step(turn, place)
         except Exception as error:
             _fault(turn.home, error)
+    return place
 
 
 def _fault(home: str, error: Exception) -> None:
@@ -62,8 +74,7 @@ def _guard_own_files(turn: Turn, place: "Place") -> None:
 
 
 def _apply_rules(turn: Turn, place: "Place") -> None:
-    candidates = calls.candidates(place, turn.name, turn.calls)
-    if candidates and not turn.event.get("kdgit_probe"):
+    if candidates := calls.candidates(place, turn.name, turn.calls):
         from kdgit.runtime import enforce
 
         enforce.apply(turn, place, candidates)
@@ -120,14 +131,39 @@ def _give_notes(turn: Turn, place: "Place") -> None:
         turn.session.add("notes", "".join(f"{hit.file}\n" for hit in shown))
 
 
-# Earlier steps get the room first.
+_ANYWHERE = (_guard_own_files, _reset, _tell_the_person, pulse.end)
+_WITH_EFFECTS = (
+    _apply_rules,
+    pulse.keep_presence,
+    pulse.keep_daemon,
+    pulse.give_mail,
+    pulse.give_handoffs,
+)
+"""Left out when `doctor` runs the hook."""
+_ALIVE = (pulse.keep_presence, pulse.keep_daemon)
+
+# Earlier steps get the room first. A session is marked idle before its box is looked into, so
+# that a letter is either found there or wakes it.
 _STEPS: "dict[str, tuple[Step, ...]]" = {
-    "SessionStart": (_reset, _tell_the_person, _apply_rules, _give_prompts, _give_opening),
+    "SessionStart": (
+        *(_reset, _tell_the_person, _apply_rules, pulse.watch_mail, *_ALIVE),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_opening),
+    ),
     "SubagentStart": (_give_prompts,),
     "PreCompact": (_reset,),
-    "UserPromptSubmit": (_apply_rules, _give_command, _tell_the_person, _give_prompts, _give_notes),
-    "PreToolUse": (_guard_own_files, _apply_rules, _give_changed_prompts),
-    "PostToolUse": (_apply_rules,),
-    "PermissionRequest": (_apply_rules,),
-    "Stop": (_apply_rules,),
+    "UserPromptSubmit": (
+        *(_apply_rules, _give_command, _tell_the_person, *_ALIVE),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_notes),
+    ),
+    "PreToolUse": (
+        *(_guard_own_files, pulse.allow_own_tools, _apply_rules, *_ALIVE),
+        *(pulse.check_claims, _give_changed_prompts, pulse.give_mail),
+    ),
+    "PostToolUse": (_apply_rules, *_ALIVE, pulse.claim, pulse.give_mail),
+    "PermissionRequest": (_apply_rules, pulse.keep_presence),
+    "Stop": (_apply_rules, *_ALIVE, pulse.give_mail, pulse.remind, pulse.stay_busy),
+    "StopFailure": (pulse.keep_presence,),
+    "Interrupt": (pulse.keep_presence,),
+    "FileChanged": (pulse.wake,),
+    "SessionEnd": (pulse.end,),
 }

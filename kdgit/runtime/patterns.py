@@ -51,6 +51,11 @@ class Matcher:
             raise
 
 
+def matches(glob: "Compiled", path: str) -> bool:
+    """With no time limit, for a short text, and in any thread."""
+    return bool(_load(glob).search(path))
+
+
 def _load(pattern: "Compiled") -> "Pattern[str]":
     source, engine, flags, code, groups = pattern
     if engine != ENGINE:

@@ -38,7 +38,7 @@ def main_checkout(root: str) -> str:
 def branch_of(folder: str) -> str:
     """Empty outside a checkout, and with a detached HEAD."""
     root = checkout_of(folder)
-    head = _read(f"{_own_git_folder(root)}/HEAD") if root else ""
+    head = _read(f"{own_git_folder(root)}/HEAD") if root else ""
     return head.partition("ref: refs/heads/")[2].strip()
 
 
@@ -81,14 +81,14 @@ def _upwards(folder: str) -> list[str]:
     return places
 
 
-def _own_git_folder(place: str) -> str:
+def own_git_folder(place: str) -> str:
     pointer = _read(f"{place}/.git").removeprefix("gitdir:").strip()
     return disk.join(place, pointer or ".git")
 
 
 def _git_folder(place: str) -> str | None:
     """Where the configuration of a checkout rooted at `place` lies."""
-    folder = _own_git_folder(place)
+    folder = own_git_folder(place)
     if folder != f"{place}/.git":
         folder = disk.resolve(disk.join(folder, _read(f"{folder}/commondir").strip()))
     return folder if _read(f"{folder}/config") else None

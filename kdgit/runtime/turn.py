@@ -6,6 +6,8 @@ from kdgit.runtime import calls, disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from kdgit.runtime.wire import Event
 
 ROOM = 9_500
@@ -14,9 +16,13 @@ SESSIONS = "sessions"
 
 
 class Turn:
-    def __init__(self, home: str, agent: str, own_name: str, event: "Event") -> None:
+    def __init__(
+        self, home: str, agent: str, own_name: str, event: "Event", parent: str = ""
+    ) -> None:
         self.home = home
         self.agent = agent
+        self.parent = parent
+        """The agent's process, where a shell stands between it and the hook."""
         self.event = event
         self.name = str(event.get("hook_event_name"))
         self.own_name = own_name
@@ -32,6 +38,11 @@ class Turn:
         """For the model."""
         self.notices: list[str] = []
         """For the person."""
+        self.watched: list[str] = []
+        """Folders whose changes Claude Code is to report."""
+        self.afterwards: list[Callable[[], None]] = []
+        """What may only be done once the answer is out."""
+        self.exit_code = 0
 
     @property
     def room(self) -> int:
@@ -47,7 +58,7 @@ class Session:
     def __init__(self, home: str, id: str) -> None:
         self.id = id
         self._folder = f"{home}/{SESSIONS}"
-        self._name = "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
+        self.name = "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
 
     def read(self, kind: str) -> str | None:
         return disk.read(self._file(kind))
@@ -77,7 +88,18 @@ class Session:
                 pass
 
     def _file(self, kind: str) -> str:
-        return f"{self._folder}/{self._name}.{kind}"
+        return f"{self._folder}/{self.name}.{kind}"
+
+
+def hold_lock(folder: str, *, wait: bool = False) -> bool:
+    """Until this hook ends. False if the folder is missing, or another hook has it."""
+    import fcntl
+
+    try:
+        fcntl.flock(posix.open(folder, posix.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB * (not wait))
+    except OSError:
+        return False
+    return True
 
 
 def size(item: str) -> int:

@@ -35,3 +35,12 @@ def dumps(value: object) -> str:
     encoder: Any = _json.make_encoder
     write = encoder(None, str, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
     return "".join(write(value, 0))
+
+
+def load(path: str) -> "dict[str, Any]":
+    """Empty for a file that is missing or damaged."""
+    try:
+        with open(path, "rb") as file:
+            return loads(file.read())
+    except (OSError, ValueError):
+        return {}

@@ -7,7 +7,7 @@ from kdgit import progress, toml
 from kdgit.errors import KdgitError, RemoteAway
 from kdgit.home import Team
 from kdgit.notes.search import Index
-from kdgit.sync import render
+from kdgit.sync import handoffs, render
 from kdgit.sync.device import Device
 
 
@@ -33,6 +33,7 @@ def refresh(device: Device) -> None:
 def exchange(device: Device, own: Collection[str] | None = None) -> None:
     """Fetch, verify, and publish the outbox. Refusals of other paths than `own` only warn."""
     device.fetch()
+    handoffs.queue_receipts(device)
     if device.outbox.writes:
         from kdgit.sync import publish
 

@@ -19,6 +19,7 @@ from kdgit.home import Team, home, joined_teams
 from kdgit.placement import Placement
 from kdgit.policy import validity
 from kdgit.runtime import notices, project, turn
+from kdgit.runtime.handoffs import PICKED_UP
 from kdgit.sync import cycle, invites, render, requests
 from kdgit.sync.device import Device
 from kdgit.sync.roster_edits import edit_roster
@@ -121,8 +122,10 @@ def forget(team: Team, *, purge: bool) -> None:
         for copy in cycle.discard_outbox(Device(team)):
             progress.warn(f"A write was never published. Its text is in {copy}.")
     Placement(team.placed, team.rescued).keep_only([])
-    for cache in (team.cache, team.memory):
-        shutil.rmtree(cache, ignore_errors=True)
+    for folder in (team.cache, team.memory, team.live, team.path / PICKED_UP):
+        shutil.rmtree(folder, ignore_errors=True)
+    if team.mail.exists():
+        team.mail.rename(team.mail.with_suffix(f".{time.time_ns()}.left"))
     team.settings_file.replace(team.settings_file.with_suffix(".left.toml"))
     if purge:
         shutil.rmtree(team.path)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from kdgit import __version__, files
 from kdgit.agents import installation
 from kdgit.home import Team, home
+from kdgit.policy import projects
 from kdgit.runtime import snapshot, turn
-from kdgit.sync import caches
+from kdgit.sync import caches, handoffs
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
 from kdgit.sync.policy_files import PolicyFiles
@@ -34,10 +35,11 @@ def render(device: Device) -> "Snapshot":
     current = caches.intact(team)
     source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
     policy = PolicyFiles(team, view, current)
-    whole = policy.is_current and team.allowed_signers.exists()
+    whole = policy.is_current and team.allowed_signers.exists() and handoffs.is_rendered(team)
     if not current or current["source"] != source or not whole:
         _write_signers(device)
-        parts = {"source": source, "baseline": device.accepted.baseline}
+        parts: Snapshot = {"source": source, "baseline": device.accepted.baseline}
+        parts["handoffs"] = handoffs.render(device, view)
         current = _swap(team, view, current, parts | policy.write())
         _forget_old_sessions()
     memory.prune()
@@ -65,6 +67,11 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "catalog_stamp": caches.stamp(team.cache / name),
         "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
         "folders": {folder: name for folder, name in folders if name in view.projects},
+        "user": team.user,
+        "daemon": view.setting("daemon")[0],
+        "wake": view.setting("live.wake")[0],
+        "remind_minutes": view.setting("handoff.remind_minutes")[0],
+        "claims": projects.claim_settings(view.files, view.read),
         "recall_limit": view.setting("recall.limit")[0],
         "recall_threshold": view.setting("recall.threshold")[0],
     }

@@ -51,6 +51,21 @@ def awaited(view: View) -> Release | None:
     return release if release and release.version != __version__ else None
 
 
+def follow_pin(device: Device) -> None:
+    """After a sync."""
+    team, view = device.team, device.view()
+    if not (release := awaited(view)):
+        return
+    if not view.setting("upgrade.auto")[0] or release.failure.exists():
+        progress.tell(f"{team.name} pins kdgit {release.version}. Run `kdgit upgrade`.")
+        return
+    try:
+        install(team, release, None)
+        progress.tell(f"Upgraded to kdgit {release.version}.")
+    except KdgitError as error:
+        progress.warn(str(error))
+
+
 def install(team: Team, release: Release, wheel: Path | None) -> None:
     """The running kdgit stays in charge until the new one has shown that it starts."""
     view = Device(team).view()

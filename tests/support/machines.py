@@ -30,7 +30,8 @@ INDEX_ENVIRONMENT = {
 
 def clean_environment(home):
     home.mkdir(parents=True, exist_ok=True)
-    return {"HOME": str(home), "PATH": _PATH, "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+    quiet = {"GIT_CONFIG_NOSYSTEM": "1", "KDGIT_NO_DAEMON": "1"}
+    return {"HOME": str(home), "PATH": _PATH, "LANG": "C.UTF-8"} | quiet
 
 
 @dataclass
@@ -135,6 +136,25 @@ class Machine:
         Checkout(self, self.home / "team").publish(texts, *args)
         return self.kdgit("sync")
 
+    def edit(self, path, session_id="s1", cwd=None):
+        """Why the edit is refused. If it is not, it is made."""
+        call = {"file_path": str((cwd or self.cwd) / path), "session_id": session_id, "cwd": cwd}
+        refusal = self.tool("Edit", **call).get("permissionDecisionReason", "")
+        if not refusal:
+            self.tool("Edit", "PostToolUse", **call)
+        return refusal
+
+    def allow_daemon(self):
+        self.kdgit("config", "unset", "daemon")
+        return self
+
+    def start_daemon(self):
+        """Gives its process id."""
+        return self.json("daemon", "start")["pid"]
+
+    def daemon_pid(self):
+        return self.json("daemon", "status")["pid"]
+
     def faults(self):
         log = self.config / "faults.log"
         return log.read_text() if log.exists() else ""
@@ -210,6 +230,11 @@ class World:
     def tip(self):
         return self.on_remote("rev-parse", "main")
 
+    def live_refs(self):
+        """Each with its commit."""
+        listing = self.on_remote("for-each-ref", "--format=%(refname) %(objectname)")
+        return dict(line.split() for line in listing.splitlines() if "/kdgit/" in line)
+
     def pre_receive(self, script):
         hook = self.remote / "hooks/pre-receive"
         hook.parent.mkdir(exist_ok=True)
@@ -262,6 +287,18 @@ def eventually(condition):
             return True
         time.sleep(0.05)
     return False
+
+
+def in_turn(*machines):
+    for machine in machines:
+        machine.kdgit("sync")
+
+
+def stop_daemons(root):
+    """Each by its own record, so that no other process is touched."""
+    for folder in root.glob("*/.config/kdgit/daemon"):
+        env = clean_environment(folder.parents[2])
+        _expect(0, "daemon stop", _fork(["daemon", "stop"], root, env, b""))
 
 
 def files_below(folder):

@@ -1,0 +1,115 @@
+"""daemon ... and mcp."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import LIVE, AsJson, TeamName, columns, examples, report
+from kdgit.home import home, select_teams
+from kdgit.live import control, service, state
+from kdgit.policy.person import require_person
+from kdgit.runtime import revival
+
+app = typer.Typer()
+daemon = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    daemon,
+    name="daemon",
+    help="Look after the process that syncs in the background.",
+    rich_help_panel=LIVE,
+    epilog=examples("daemon status", "daemon logs --follow"),
+)
+
+
+@daemon.command(epilog=examples("daemon start"))
+def start(as_json: AsJson = False) -> None:
+    """Start it for all of this machine's teams, until it is stopped."""
+    select_teams(None)
+    started = control.start(control.MANUAL)
+    found = state.daemon()
+    verb = "has started" if started else "is running already"
+    report(as_json, found, [f"The daemon {verb}, as process {found['pid']}."])
+
+
+@daemon.command(epilog=examples("daemon stop"))
+def stop(as_json: AsJson = False) -> None:
+    """Stop it. Hooks start no other until `daemon start`."""
+    require_person("Stopping the daemon")
+    said = "Stopped the daemon." if control.stop() else "The daemon was not running."
+    report(as_json, state.daemon(), [f"{said} None starts until `kdgit daemon start`."])
+
+
+@daemon.command(epilog=examples("daemon status --json"))
+def status(as_json: AsJson = False) -> None:
+    """Say whether it runs, and what is failing."""
+    unit = service.of_this_system()
+    found = state.daemon() | {"service": str(unit.file) if unit.is_installed else None}
+    report(as_json, found, _describe(found))
+
+
+def _describe(found: dict[str, Any]) -> Iterator[str]:
+    yield f"The daemon is {state.summary(found)}."
+    rows = [(f"team {each['team']}", each["error"] or "working") for each in found["teams"]]
+    rows += [(key, found[key]) for key in ("started", "service", "log") if found[key]]
+    yield from (f"  {line}" for line in columns(rows))
+
+
+@daemon.command(epilog=examples("daemon logs", "daemon logs --lines 200 --follow"))
+def logs(
+    lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="The last so many.")] = 40,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print its log: starts, ends, new commits, and each trouble as it begins and ends."""
+    if not (file := home() / revival.LOG).exists():
+        progress.tell("The daemon has not run in the background here.")
+        return report(as_json, [])
+    with file.open(encoding="utf-8", errors="replace") as log:
+        last = log.read().splitlines()[-lines:]
+        report(as_json, last, last)
+        while follow and not as_json:
+            if log.tell() > file.stat().st_size:
+                log.seek(0, os.SEEK_END)
+            print(progress.printable(log.read()), end="", flush=True)
+            time.sleep(0.3)
+    return None
+
+
+@daemon.command(epilog=examples("daemon install"))
+def install(as_json: AsJson = False) -> None:
+    """Run it as a user service of systemd or launchd, also while no agent runs."""
+    require_person("Installing a service")
+    select_teams(None)
+    service.install(unit := service.of_this_system())
+    report(as_json, {"service": str(unit.file)}, [f"Installed and started {unit.file}."])
+
+
+@daemon.command(epilog=examples("daemon uninstall"))
+def uninstall(as_json: AsJson = False) -> None:
+    """Remove that service. Hooks go on starting the daemon."""
+    require_person("Removing the service")
+    removed = service.uninstall(unit := service.of_this_system())
+    line = f"Removed {unit.file}." if removed else "No service was installed."
+    report(as_json, {"removed": str(unit.file) if removed else None}, [line])
+
+
+@daemon.command(hidden=True)
+def run(mode: Literal["auto", "manual", "service"], only: str | None = None) -> None:
+    from kdgit.live import daemon as process
+
+    process.run(mode, only)
+
+
+@app.command(rich_help_panel=LIVE, epilog=examples("mcp", "mcp --team acme"))
+def mcp(team: TeamName = None) -> None:
+    """Serve kdgit's tools to an agent on stdin and stdout. `agents install` registers this.
+
+    The tools work in folders that are in scope. With --team they work in any folder.
+    """
+    from kdgit.mcp import server
+
+    server.build(team).run()

@@ -1,0 +1,52 @@
+"""Whether the daemon runs, and live refs get through."""
+
+from collections.abc import Iterator
+
+from kdgit.doctor.check import OK, WARNING, Check
+from kdgit.home import Team
+from kdgit.live import payloads, state
+from kdgit.live.circle import Circle
+
+_CROWD = 20
+
+
+def of_team(team: Team) -> Iterator[Check]:
+    circle = Circle(team)
+    yield _daemon(team, circle.settings["daemon"])
+    if circle.own:
+        yield from _refs(circle)
+
+
+def _daemon(team: Team, wanted: bool) -> Check:
+    name, found = f"{team.name}: daemon", state.daemon()
+    if error := next((each["error"] for each in found["teams"] if each["team"] == team.name), None):
+        return Check(name, WARNING, error, "See `kdgit daemon logs`.")
+    if state.daemon_serves(team):
+        return Check(name, OK, state.summary(found))
+    if not wanted:
+        return Check(name, OK, "off here, so notes, rules and mail arrive with `kdgit sync`")
+    if found["running"] or found["stopped_by_hand"]:
+        return Check(name, WARNING, f"It is {state.summary(found)}.")
+    return Check(name, OK, "not running; the next session in a team project starts it")
+
+
+def _refs(circle: Circle) -> Iterator[Check]:
+    name, found = f"{circle.team.name}: live", state.refs(circle.team)
+    profile, devices = circle.settings["live.profile"], len(circle.members)
+    if found["refused"]:
+        yield Check(
+            name, WARNING, f"{state.UNAVAILABLE} {found['refused']}", state.UNAVAILABLE_CURE
+        )
+    elif profile == "hosted" and devices > _CROWD:
+        detail = f"With {devices} devices on profile hosted, claims take many minutes to arrive."
+        cure = "With a host of your own: kdgit config set live.profile fast --company"
+        yield Check(name, WARNING, detail, cure)
+    else:
+        pushed = f"last pushed to {found['namespace']} at {found['last_push']}"
+        yield Check(
+            name, OK, f"profile {profile}, {pushed if found['last_push'] else 'no push yet'}"
+        )
+    for each in found["ignored"]:
+        if each["reason"] != payloads.EXPIRED:
+            detail = f"{each['ref']} is ignored: {each['reason']}."
+            yield Check(name, WARNING, detail, "Its device puts it right when it next syncs.")

@@ -1,0 +1,82 @@
+"""The little of a team's accepted state that live features need."""
+
+import hashlib
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from kdgit.errors import KdgitError
+from kdgit.home import Team
+from kdgit.policy import settings
+from kdgit.sync import caches
+from kdgit.sync.device import Device
+from kdgit.trust import paths, roster
+
+if TYPE_CHECKING:
+    from kdgit.trust.sshsig import Key
+
+
+class Member(NamedTuple):
+    """An enrolled device."""
+
+    id: str
+    person: str
+    name: str
+    key: str
+    role: str
+
+    @property
+    def may_speak(self) -> bool:
+        """A viewer cannot write notes, so their words reach no teammate's agent this way either."""
+        return self.role != roster.VIEWER
+
+
+class Circle:
+    def __init__(self, team: Team) -> None:
+        self._stamps = _stamps(team)
+        self.team = Team(team.path)
+        self.folder = str(team.path)
+        self.device = Device(self.team)
+        view = self.device.view()
+        self.members = {
+            (id := device_id(entry["key"])): Member(
+                id, email, entry["name"], entry["key"], person["role"]
+            )
+            for email, person in self.device.accepted.roster.people.items()
+            for entry in person["devices"]
+            if not entry.get("external")
+        }
+        self.own = self.members.get(device_id(self.team.public_key() or ""))
+        self.projects = list(view.projects)
+        self.policy = _policy_version(view.files)
+        self.settings = {key: view.setting(key)[0] for key in settings.SETTINGS}
+
+    def is_current(self) -> bool:
+        return self._stamps == _stamps(self.team)
+
+    def require_own(self) -> Member:
+        if not self.own:
+            self.device.require_enrolled()
+            raise KdgitError(f"{self.team.public_key_file} is missing.", "Run `kdgit doctor`.")
+        return self.own
+
+    def devices_of(self, person: str) -> list[str]:
+        return [member.id for member in self.members.values() if member.person == person]
+
+    @cached_property
+    def key(self) -> "Key":
+        return self.device.key
+
+
+def device_id(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def _policy_version(files: dict[str, str]) -> str:
+    """The same on all devices that have the same policy, whatever notes they have."""
+    shared = [f for f in files.items() if paths.is_policy(f[0]) and not f[0].startswith("people/")]
+    return hashlib.sha256(ascii(sorted(shared)).encode()).hexdigest()[:8]
+
+
+def _stamps(team: Team) -> list[object]:
+    sources = (team.pin_file, team.settings_file, team.key_file, team.state / "outbox.json")
+    return [caches.stamp(file) for file in sources]

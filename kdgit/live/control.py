@@ -1,0 +1,81 @@
+"""Starting and stopping the daemon."""
+
+import os
+import shutil
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from kdgit.errors import KdgitError
+from kdgit.home import home, joined_teams
+from kdgit.live import state
+from kdgit.runtime import disk, processes, pulse, revival, wire
+
+AUTO, MANUAL, SERVICE = MODES = ("auto", "manual", "service")
+_START_SECONDS = 30
+
+
+def start(mode: str) -> bool:
+    """False if one was running already."""
+    (home() / pulse.STOPPED).unlink(missing_ok=True)
+    if state.daemon()["responding"]:
+        pulse.ring(str(home()))
+        return False
+    disk.make_folder(str(home() / "daemon"))
+    child = revival.spawn(str(home()), mode)
+    within(_START_SECONDS, lambda: state.daemon()["responding"] or os.waitpid(child, os.WNOHANG)[0])
+    if not state.daemon()["responding"]:
+        raise KdgitError("The daemon did not start.", "See `kdgit daemon logs`.")
+    return True
+
+
+def stop() -> bool:
+    """Until `start`. False if none was running."""
+    disk.write(str(home() / pulse.STOPPED), "")
+    return end()
+
+
+@contextmanager
+def out_of_the_way() -> Iterator[None]:
+    """While a team's folder is taken apart. It is started again if any team is left."""
+    mode, stopped = state.daemon()["mode"], (home() / pulse.STOPPED).exists()
+    stop()
+    try:
+        yield
+    finally:
+        if not joined_teams():
+            shutil.rmtree(home() / "daemon", ignore_errors=True)
+        elif not stopped or mode:
+            (home() / pulse.STOPPED).unlink()
+            if mode:
+                revival.spawn(str(home()), AUTO if mode == AUTO else MANUAL)
+
+
+def end() -> bool:
+    if not revival.is_running(str(home())):
+        return False
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        # One that has only just started has not said who it is.
+        if within(5, lambda: _pid() or not revival.is_running(str(home()))) and (pid := _pid()):
+            with suppress(ProcessLookupError):
+                os.kill(pid, ending)
+        if within(5, lambda: not revival.is_running(str(home()))):
+            return True
+    raise KdgitError(
+        "The daemon did not stop.", "If it runs in another container or machine, stop it there."
+    )
+
+
+def within(seconds: float, condition: Callable[[], object]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def _pid() -> int | None:
+    process = wire.load(str(home() / state.DAEMON)).get("process", "")
+    return processes.number(process) if processes.is_running(process) else None

@@ -1,0 +1,77 @@
+"""What this device would publish now, and how much it differs from what it last did."""
+
+import hashlib
+import json
+
+from kdgit.live import presence, trace
+from kdgit.live.circle import Circle
+from kdgit.live.inbox import Inbox
+from kdgit.live.outgoing import Outgoing
+from kdgit.live.payloads import MAIL, Payload
+from kdgit.live.peers import Peers
+
+_LASTING = ("id", "project", "branch")
+
+
+class Draft:
+    def __init__(self, circle: Circle, peers: Peers) -> None:
+        self._circle = circle
+        self._post = Outgoing(circle)
+        self.presence = presence.own(circle)
+        with Inbox(circle).locked():
+            self.letters = self._post.entries()
+            self.has_new_mail = self._post.has_queued()
+            self._receipts = _receipts(circle, peers)
+        self._traced = trace.positions(circle)
+        self._trace = trace.parts(circle, peers)
+
+    @property
+    def has_mail(self) -> bool:
+        return bool(self.letters or self._receipts or self._trace or self._traced)
+
+    @property
+    def carries_letters(self) -> bool:
+        return any("letter" in entry for entry in self.letters)
+
+    def digests(self) -> dict[str, str]:
+        """`change` and `detail` differ when there is that need; `mail`, when its ref is behind."""
+        sessions = self.presence["sessions"]
+        lasting = [
+            ([s[key] for key in _LASTING], {name: sorted(p) for name, p in s["claims"].items()})
+            for s in sessions
+        ]
+        versions = [self.presence[key] for key in ("kdgit", "policy")]
+        news = [trace.is_worth_a_push(*part) for part in self._trace.values()]
+        parts = [(at, len(data)) for at, data in self._trace.values()]
+        return {
+            "change": _digest(lasting, versions),
+            "detail": _digest(sessions, self.presence["last_hook"], self.letters, self._traced),
+            "trace": _digest([*filter(None, news)]) if any(news) else "",
+            "mail": _digest(self.letters, self._receipts, self._traced, parts),
+        }
+
+    def receipts(self) -> list[str]:
+        """One that is no longer asked for can go with the next push."""
+        return [f"{id} {state}" for each in self._receipts.values() for id, state in each.items()]
+
+    def mail(self) -> Payload:
+        return {
+            "letters": [self._post.sealed(entry) for entry in self.letters],
+            "receipts": self._receipts,
+            "trace": {d: trace.sealed(self._circle, d, *part) for d, part in self._trace.items()},
+            "traced": self._traced,
+        }
+
+
+def _receipts(circle: Circle, peers: Peers) -> dict[str, dict[str, str]]:
+    """For the letters that their senders still list, so that a lost receipt is sent again."""
+    own, inbox = circle.require_own().id, Inbox(circle)
+    listed = {
+        device: [e["id"] for e in peers.payload(MAIL, device).get("letters", []) if own in e["to"]]
+        for device in circle.members
+    }
+    return {device: inbox.states(ids) for device, ids in listed.items() if ids}
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

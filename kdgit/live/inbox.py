@@ -1,0 +1,157 @@
+"""Mail to this device: stored once, and put into the boxes of the sessions that are to see it.
+
+`in/` has every letter. `waiting/<session>/` has a copy until a hook moves it to `shown/`.
+"""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from kdgit import files
+from kdgit.live import presence, sealing
+from kdgit.live.circle import Circle, Member
+from kdgit.live.payloads import LIFETIME, SKEW, Payload
+from kdgit.policy import validity
+from kdgit.runtime import disk, letters, pulse, sessions, wire
+
+Letter = dict[str, Any]
+
+DELIVERED, SHOWN, ENDED, UNREADABLE = ("delivered", "shown", "ended", "unreadable")
+KEPT_SECONDS = 30 * 86_400
+"""Longer than a letter can travel, so that none is stored a second time."""
+
+
+def letter_id(person: str, nonce: str) -> str:
+    """Nobody can take the id of someone else's letter, or pass that letter off as their own."""
+    return hashlib.sha256(f"{person} {nonce}".encode()).hexdigest()[:16]
+
+
+class Inbox:
+    def __init__(self, circle: Circle) -> None:
+        self._circle = circle
+        self._stored = circle.team.mail / "in"
+        self._waiting = circle.team.path / pulse.WAITING
+        self._shown = circle.team.path / letters.SHOWN
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Whoever changes mail holds this, except hooks. It is never held across the network."""
+        self._circle.team.mail.mkdir(mode=0o700, exist_ok=True)
+        with files.locked(self._circle.team.mail / "lock", lambda: None):
+            yield
+
+    def receive(self, sender: Member, mail: Payload, shift: float) -> None:
+        own = self._circle.require_own()
+        if not sender.may_speak and sender.person != own.person:
+            return
+        for entry in mail["letters"]:
+            if own.id in entry["to"] and not self._file(entry["id"]).exists():
+                with suppress(ValueError, RecursionError):
+                    letter = self._opened(sender, entry)
+                    self.store(letter | {"sent": letter["sent"] + shift})
+
+    def store(self, letter: Letter) -> None:
+        """The record comes last: it is what a receipt promises."""
+        id = letter["id"]
+        if self._file(id).exists():
+            return
+        letter = letter | {"received": time.time()}
+        if id not in self._waiting_ids() and not (self._shown / id).exists():
+            for box in self._boxes_for(letter):
+                files.write_json(self._waiting / box / id, letter)
+        files.write_json(self._file(id), letter)
+        sender, took = letter["from"]["person"], max(0, letter["received"] - letter["sent"])
+        pulse.trace(self._circle.folder, "mail", "received", took, f"{id} from {sender}")
+
+    def states(self, ids: list[str]) -> dict[str, str]:
+        # A hook moves a letter from the one folder to the other, so they are read in that order.
+        waiting = self._waiting_ids() if ids else set()
+        return {id: self._state(id, waiting) for id in ids}
+
+    def letters(self) -> list[Letter]:
+        """Oldest first, each with its state."""
+        states = self.states([file.stem for file in self._stored.glob("*.json")])
+        found = [wire.load(str(self._file(id))) | {"state": state} for id, state in states.items()]
+        return sorted((each for each in found if "id" in each), key=lambda each: each["received"])
+
+    def mark_read(self, id: str) -> None:
+        disk.write(str(self._shown / id), "")
+        for copy in self._waiting.glob(f"*/{id}"):
+            copy.unlink(missing_ok=True)
+
+    def sort_out(self) -> None:
+        """Empty the boxes of sessions that are over. Mail to the person goes to another."""
+        for box in disk.entries(str(self._waiting)):
+            names = disk.entries(str(self._waiting / box))
+            if not names or (
+                box != pulse.ANY_SESSION and sessions.living(self._circle.folder, box)
+            ):
+                continue
+            for file in (self._waiting / box / name for name in names):
+                letter = wire.load(str(file))
+                to_person = letter and letter["to"]["person"] and not letter["to"]["session"]
+                with suppress(FileNotFoundError):
+                    if to_person:
+                        self._move(file, self._boxes_for(letter)[0])
+                    else:
+                        file.unlink()
+
+    def prune(self) -> None:
+        for pattern, seconds in (
+            ("in/*", KEPT_SECONDS),
+            ("shown/*", KEPT_SECONDS),
+            ("waiting/*/*", LIFETIME),
+        ):
+            for file in self._circle.team.mail.glob(pattern):
+                if disk.age(str(file)) > seconds:
+                    file.unlink(missing_ok=True)
+        for box in self._waiting.glob("*"):
+            idle = disk.age(str(box)) > LIFETIME and not disk.entries(str(box))
+            if idle and not sessions.living(self._circle.folder, box.name):
+                shutil.rmtree(box, ignore_errors=True)
+
+    def _opened(self, sender: Member, entry: Payload) -> Letter:
+        """Raises ValueError."""
+        said = json.loads(sealing.unseal(self._circle, entry.get("sealed", "")))
+        if (
+            validity.mismatch("letter", said)
+            or letter_id(sender.person, said["nonce"]) != entry["id"]
+        ):
+            raise ValueError("it is not a letter of that sender")
+        if not time.time() <= said["expires"] + SKEW:
+            raise ValueError("it has expired")
+        signed = {"person": sender.person, "device": sender.name}
+        return dict(said) | {"id": entry["id"], "from": said["from"] | signed}
+
+    def _boxes_for(self, letter: Letter) -> list[str]:
+        to, sender = letter["to"], letter["from"]
+        running = presence.running(self._circle)
+        if to["session"]:
+            return [each["id"] for each in running if each["id"] == to["session"]]
+        others = [each for each in running if each["id"] != sender["session"]]
+        if not to["person"]:
+            return [each["id"] for each in others if each["project"] == to["project"]]
+        others.sort(key=lambda each: each["project"] != sender["project"])
+        return [others[0]["id"] if others else pulse.ANY_SESSION]
+
+    def _move(self, file: Path, box: str) -> None:
+        if box != file.parent.name:
+            disk.make_folder(str(self._waiting / box))
+            file.replace(self._waiting / box / file.name)
+
+    def _state(self, id: str, waiting: set[str]) -> str:
+        if (self._shown / id).exists():
+            return SHOWN
+        return DELIVERED if id in waiting else ENDED if self._file(id).exists() else UNREADABLE
+
+    def _waiting_ids(self) -> set[str]:
+        boxes = disk.entries(str(self._waiting))
+        return {id for box in boxes for id in disk.entries(f"{self._waiting}/{box}")}
+
+    def _file(self, id: str) -> Path:
+        return self._stored / f"{id}.json"

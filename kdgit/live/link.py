@@ -1,0 +1,90 @@
+"""A device's line to the remote of its live refs, and what it remembers of that."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from kdgit import files
+from kdgit.git.remote import Remote
+from kdgit.git.store import Store
+from kdgit.live import payloads, state
+from kdgit.live.circle import Circle
+from kdgit.live.peers import Peers
+from kdgit.runtime import wire
+from kdgit.sync import caches
+
+STORE = "live.git"
+
+
+@dataclass
+class Record:
+    url: str
+    sequence: int = 0
+    namespace: str = payloads.CUSTOM
+    own: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each kind, the `ref`, `commit` and `time` of the last push."""
+    pushed: dict[str, Any] = field(default_factory=dict)
+    """The digests and receipts of the draft that was last pushed."""
+    ignored: dict[str, list[str]] = field(default_factory=dict)
+    """Each ref with its commit and the reason."""
+    unseen: int | None = 0
+    """Pushes that the remote took and did not show; None once it has shown one."""
+    refusal: dict[str, Any] | None = None
+    undeletable: list[str] = field(default_factory=list)
+    taken: int = 0
+    """A count of payloads, which tells other processes that the peers have changed."""
+
+
+class Link:
+    """It can be kept from round to round. Use it only within `round`."""
+
+    record: Record
+    peers: Peers
+
+    def __init__(self, circle: Circle) -> None:
+        self.circle = circle
+        self.listing: dict[str, str] | None = None
+        """The remote's live refs, once they have been read."""
+        self.failed_fetches: Counter[str] = Counter()
+        self._file = circle.team.path / state.REFS
+        self._stamp: object = "never loaded"
+
+    @contextmanager
+    def round(self) -> Iterator[None]:
+        self.circle.team.live.mkdir(mode=0o700, exist_ok=True)
+        with files.locked(self.circle.team.live / "lock", lambda: None):
+            if caches.stamp(self._file) != self._stamp or self.record.url != self.url:
+                self._load()
+            before = asdict(self.record)
+            try:
+                yield
+            finally:
+                if (after := asdict(self.record)) != before:
+                    files.write_json(self._file, after, durable=False)
+                    self._stamp = caches.stamp(self._file)
+
+    @property
+    def url(self) -> str:
+        return str(self.circle.settings["live.remote"] or self.circle.team.remote)
+
+    def store(self) -> Store:
+        return Store(self.circle.team.cache / STORE)
+
+    def remote(self, url: str | None = None) -> Remote:
+        return Remote(self.store().path, url or self.url, self.circle.settings["sync.timeout"])
+
+    def listed(self) -> Iterator[tuple[str, str, str, str]]:
+        """Ref, kind, device and commit."""
+        for ref, id in (self.listing or {}).items():
+            if owner := payloads.owner_of(ref):
+                yield ref, *owner, id
+
+    def _load(self) -> None:
+        stored = wire.load(str(self._file))
+        same = stored.pop("url", None) == self.url
+        kept = [each.name for each in fields(Record)] if same else ["sequence"]
+        self.record = Record(self.url, **{key: stored[key] for key in kept if key in stored})
+        self.peers = Peers(self.circle.team)
+        self._stamp, self.listing = caches.stamp(self._file), None

@@ -1,0 +1,93 @@
+"""The newest valid payloads of the other devices, kept where hooks can read them."""
+
+from typing import Any
+
+from kdgit import files
+from kdgit.home import Team
+from kdgit.live import payloads
+from kdgit.live.circle import Member
+from kdgit.live.payloads import MAIL, PRESENCE, SKEW, Payload
+from kdgit.runtime import claims, disk, pulse, sessions, wire
+
+Known = dict[str, Any]
+"""`commit`, `payload`, `person` and `name`; `shift`, which turns its times into this clock's; and
+`until`, when its sessions stop counting."""
+
+
+class Peers:
+    def __init__(self, team: Team) -> None:
+        self._team_folder = str(team.path)
+        self._folder = team.path / claims.PEERS
+        self._known = {
+            name: known
+            for name in disk.entries(str(self._folder))
+            if (known := wire.load(str(self._folder / name)))
+        }
+
+    def get(self, kind: str, device: str) -> Known:
+        return self._known.get(f"{device}.{kind}", {})
+
+    def payload(self, kind: str, device: str) -> Payload:
+        payload: Payload = self.get(kind, device).get("payload", {})
+        return payload
+
+    def shift(
+        self, member: Member, payload: Payload, now: float, *, just_sent: bool
+    ) -> float | None:
+        """How far its clock is behind. That shows only when a payload is seen to arrive."""
+        if just_sent:
+            return max(-SKEW, min(float(now - payload["sent"]), SKEW))
+        return self.get(PRESENCE, member.id).get("measured_shift")
+
+    def keep(
+        self,
+        kind: str,
+        member: Member,
+        commit: str,
+        payload: Payload,
+        now: float,
+        shift: float | None,
+    ) -> None:
+        known: Known = {
+            "commit": commit,
+            "payload": payload,
+            "person": member.person,
+            "name": member.name,
+        }
+        known |= {"measured_shift": shift, "shift": shift or min(0, now - payload["sent"])}
+        if kind == PRESENCE:
+            latest_sending = min(now, payload["sent"] + (SKEW if shift is None else shift))
+            known["until"] = latest_sending + payload["lease"]
+            if not member.may_speak:
+                payload["sessions"] = [s | {"claims": {}} for s in payload["sessions"]]
+            self._index(member.id, _claimed(payload))
+        files.write_json(self._folder / f"{member.id}.{kind}", known, durable=False)
+        self._known[f"{member.id}.{kind}"] = known
+
+    def keep_only(self, members: dict[str, Member], now: float) -> None:
+        for name, known in list(self._known.items()):
+            device, _, kind = name.partition(".")
+            if device not in members or payloads.is_expired(known["payload"], now):
+                if kind != MAIL:
+                    self._index(device, {})
+                (self._folder / name).unlink(missing_ok=True)
+                del self._known[name]
+
+    def _index(self, device: str, wanted: dict[str, str]) -> None:
+        folder, holder = self._team_folder, claims.DEVICE + device
+        had = _claimed(self.payload(PRESENCE, device))
+        for name in had.keys() - wanted.keys():
+            sessions.release(folder, had[name], holder)
+        for name in wanted.keys() - had.keys():
+            sessions.hold(folder, wanted[name], holder)
+
+
+def _claimed(presence: Payload) -> dict[str, str]:
+    """One path for each name in the index."""
+    return {
+        pulse.claimed_folder("", path): path
+        for session in presence.get("sessions", [])
+        for paths in session["claims"].values()
+        for path in paths
+        if path.isprintable()
+    }

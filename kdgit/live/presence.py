@@ -1,0 +1,142 @@
+"""What this device tells the team about itself, and what it knows of everyone."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from kdgit import __version__, clock
+from kdgit.live import context
+from kdgit.live.circle import Circle, Member
+from kdgit.live.payloads import PRESENCE, Payload
+from kdgit.live.peers import Peers
+from kdgit.runtime import claims, disk, phrases, project, pulse, scope, sessions, snapshot
+
+Row = dict[str, Any]
+
+_MOST_SESSIONS = 100
+_MOST_CLAIMS = 1_000
+
+
+def running(circle: Circle) -> list[Row]:
+    """This machine's sessions that are still in scope, the most recently active first."""
+    found = sessions.all_living(circle.folder)
+    teams = snapshot.load_all(str(circle.team.path.parent.parent)) if found else []
+    places = {root: scope.of_folder(root, teams) for root in {each["root"] for each in found}}
+    return [
+        session | {"snapshot": team}
+        for session in found[:_MOST_SESSIONS]
+        if (team := places[session["root"]].team).get("folder") == circle.folder
+    ]
+
+
+def end_dead_sessions(circle: Circle) -> None:
+    for name in disk.entries(f"{circle.folder}/{pulse.SESSIONS}"):
+        if not sessions.living(circle.folder, name):
+            sessions.end(circle.folder, name)
+
+
+def own(circle: Circle) -> Payload:
+    """It names projects, branches and paths within projects, and nothing else on this machine."""
+    shown, room = [], _MOST_CLAIMS
+    for session in sorted(running(circle), key=lambda each: each["id"]):
+        shown.append(_shown(circle, session, room))
+        room -= sum(map(len, shown[-1]["claims"].values()))
+    return {
+        "kdgit": __version__,
+        "policy": circle.policy,
+        "last_sync": _changed(circle.team.last_sync),
+        "last_hook": _changed(circle.team.path / pulse.LAST_HOOK),
+        "sessions": shown,
+    }
+
+
+def devices(circle: Circle) -> list[Row]:
+    """Every enrolled device, as it was last heard of."""
+    return [
+        {
+            "person": member.person,
+            "device": member.name,
+            "device_id": member.id,
+            "this_device": member == circle.own,
+            "kdgit": said.get("kdgit"),
+            "policy": said.get("policy"),
+            "same_policy": said["policy"] == circle.policy if said else None,
+            "last_sync": _time(said.get("last_sync"), shift),
+            "last_hook": _time(said.get("last_hook"), shift),
+            **_age(said.get("sent"), shift),
+            "sessions": [_row(member, s, said, shift, live) for s in said.get("sessions", [])],
+        }
+        for member, said, shift, live in _reports(circle)
+    ]
+
+
+def all_sessions(circle: Circle) -> list[Row]:
+    return [session for device in devices(circle) for session in device["sessions"]]
+
+
+def _reports(circle: Circle) -> list[tuple[Member, Payload, float, bool]]:
+    peers, now = Peers(circle.team), time.time()
+    hears = disk.age(f"{circle.folder}/{claims.HEARD}") < claims.DEAF_SECONDS
+    found = []
+    for member in sorted(circle.members.values(), key=lambda m: (m.person, m.name)):
+        if member == circle.own:
+            found.append((member, own(circle) | {"sent": now}, 0.0, True))
+        else:
+            known = peers.get(PRESENCE, member.id)
+            live = hears and now < known.get("until", 0)
+            found.append((member, known.get("payload", {}), known.get("shift", 0), live))
+    return found
+
+
+def _shown(circle: Circle, session: Row, room: int) -> Row:
+    edits = sessions.edits(circle.folder, session["id"])
+    newest = sorted({edit[:2]: edit[2] for edit in edits}.items(), key=lambda item: -item[1])
+    claimed: dict[str, dict[str, int]] = {}
+    for (name, path), when in [n for n in newest if claims.counts(session["snapshot"], *n[0])][
+        :room
+    ]:
+        claimed.setdefault(name, {})[path] = when
+    in_project = session["project"] != project.COMPANY
+    used, window = context.use(session)
+    return {key: session[key] for key in ("id", "agent", "project", "state", "started")} | {
+        "branch": (in_project and project.branch_of(session["root"])[:200]) or None,
+        "seen": int(session["seen"]),
+        "context_used": used,
+        "context_window": window,
+        "claims": claimed,
+    }
+
+
+def _row(member: Member, session: Row, said: Payload, shift: float, live: bool) -> Row:
+    files = [
+        {"project": name, "path": path, "edited": _time(when, shift)}
+        for name, paths in session["claims"].items()
+        for path, when in paths.items()
+    ]
+    return {
+        "address": phrases.address(member.person, session["id"]),
+        "session": session["id"],
+        "person": member.person,
+        "device": member.name,
+        "device_id": member.id,
+        **{key: session[key] for key in ("agent", "project", "branch")},
+        "state": session["state"] if live else "unknown",
+        **{key: session[key] for key in ("context_used", "context_window")},
+        "started": _time(session["started"], shift),
+        "last_active": _time(session["seen"], shift),
+        **_age(said["sent"], shift),
+        "files": files,
+    }
+
+
+def _age(sent: float | None, shift: float) -> Row:
+    age = None if sent is None else max(0, int(time.time() - sent - shift))
+    return {"as_of": _time(sent, shift), "age_seconds": age}
+
+
+def _time(seconds: float | None, shift: float) -> str | None:
+    return None if seconds is None else clock.timestamp(seconds + shift)
+
+
+def _changed(file: Path) -> int | None:
+    return int(file.stat().st_mtime) if file.exists() else None

@@ -1,0 +1,142 @@
+"""Writing a message, within the limits that keep agents and the mail ref in bounds."""
+
+import secrets as randomness
+import time
+from typing import Any
+
+from kdgit import clock
+from kdgit.errors import KdgitError
+from kdgit.home import home
+from kdgit.live import addresses, exchange, inbox, outgoing
+from kdgit.live.caller import Caller
+from kdgit.live.circle import Circle
+from kdgit.live.inbox import Inbox
+from kdgit.live.outgoing import Outgoing, Record
+from kdgit.live.payloads import LIFETIME
+from kdgit.notes import secrets
+from kdgit.runtime import pulse
+
+LONGEST = 8_000
+IN_A_ROW = 8
+"""From one session to one address, until its person types a prompt or a day has passed."""
+IN_AN_HOUR = 40
+_PROJECT_LIFETIME = 3_600
+_MOST_OPEN_BYTES = 1_500_000
+
+
+def send(
+    circle: Circle, caller: Caller, to: str, text: str, *, allow_secret: bool = False
+) -> dict[str, Any]:
+    record, caveat = queue(circle, caller, to, text, allow_secret=allow_secret)
+    pulse.ring(str(home()))
+    if outgoing.QUEUED in record["devices"].values():
+        caveat = exchange.unless_the_daemon_does(circle) or caveat
+    return described(circle, _reloaded(circle, record)) | {"caveat": caveat}
+
+
+def queue(
+    circle: Circle, caller: Caller, to: str, text: str, *, allow_secret: bool = False
+) -> tuple[Record, str | None]:
+    """Safe on this disk, and delivered if it is for this machine."""
+    own = circle.require_own()
+    _check_text(text, allow_secret)
+    recipient = addresses.resolve(circle, to)
+    if not own.may_speak and recipient.person != own.person:
+        raise KdgitError(f"{own.person} is a viewer, and cannot write to others.", "Ask an admin.")
+    if caller.session and recipient.session == caller.session and recipient.devices == [own.id]:
+        raise KdgitError(f"{recipient.address} is this session.", "`kdgit peers` lists the others.")
+    nonce, now = randomness.token_hex(16), time.time()
+    sender = {"session": caller.session, "agent": caller.agent, "project": caller.project}
+    letter = {
+        "id": inbox.letter_id(own.person, nonce),
+        "kind": "message",
+        "nonce": nonce,
+        "sent": now,
+        "expires": now + (LIFETIME if recipient.person else _PROJECT_LIFETIME),
+        "from": {"person": own.person, "device": own.name, **sender},
+        "to": {key: getattr(recipient, key) for key in ("person", "session", "project")},
+        "text": text.strip(),
+    }
+    devices = dict.fromkeys(recipient.devices, outgoing.QUEUED)
+    record = {"letter": letter, "address": recipient.address, "devices": devices}
+    post = Outgoing(circle)
+    with Inbox(circle).locked():
+        _check_limits(post, caller, record)
+        post.save(record)
+        pulse.trace(circle.folder, "mail", "queued", 0, f"{letter['id']} to {recipient.address}")
+        post.settle()
+        return _reloaded(circle, record), recipient.caveat
+
+
+def described(circle: Circle, record: Record) -> dict[str, Any]:
+    letter, members = record["letter"], circle.members
+    return {
+        "id": letter["id"],
+        "to": record["address"],
+        "sent": clock.timestamp(letter["sent"]),
+        "state": outgoing.state_of(record),
+        "reason": outgoing.reason(record),
+        "devices": [
+            {"person": members[id].person, "device": members[id].name, "state": state}
+            for id, state in record["devices"].items()
+            if id in members
+        ],
+        "text": letter["text"],
+    }
+
+
+def outcome(result: dict[str, Any]) -> str:
+    said = {
+        outgoing.BOUNCED: f"It did not reach {result['to']}: {result['reason']}.",
+        outgoing.QUEUED: f"Queued for {result['to']}; a bounce will say if it does not arrive.",
+        outgoing.SENT: f"Sent to {result['to']}; a bounce will say if it does not arrive.",
+    }.get(result["state"], f"Delivered to {result['to']}.")
+    return f"{said} {result['caveat'] or ''}".strip()
+
+
+def _reloaded(circle: Circle, record: Record) -> Record:
+    return Outgoing(circle).find(record["letter"]["id"]) or record
+
+
+def _check_text(text: str, allow_secret: bool) -> None:
+    if not text.strip():
+        raise KdgitError("The message is empty.", "Give its text.")
+    if len(text.strip()) > LONGEST:
+        raise KdgitError(
+            f"A message has at most {LONGEST:,} characters, and this has {len(text):,}.",
+            "Shorten it, or put it in a note and send the note's id.",
+        )
+    if not allow_secret and (secret := secrets.find(text)):
+        raise KdgitError(
+            f"The message was refused: {secret}.",
+            "Say where the secret is kept instead. A person can add --allow-secret.",
+        )
+
+
+def _check_limits(post: Outgoing, caller: Caller, new: Record) -> None:
+    if sum(map(_size, [*post.open(), new])) > _MOST_OPEN_BYTES:
+        raise KdgitError(
+            "Too many of this device's messages are still unread or on their way.",
+            "`kdgit inbox --sent` lists them. Check `kdgit daemon status`, and try again later.",
+        )
+    if not caller.agent:
+        return
+    now = new["letter"]["sent"]
+    own = [
+        record
+        for record in post.since(max(caller.typed, now - pulse.DAY))
+        if record["letter"]["from"]["agent"]
+        and record["letter"]["from"]["session"] == caller.session
+    ]
+    in_a_row = sum(record["address"] == new["address"] for record in own)
+    if in_a_row >= IN_A_ROW or sum(r["letter"]["sent"] > now - 3_600 for r in own) >= IN_AN_HOUR:
+        raise KdgitError(
+            f"Not sent: this session has sent {len(own)} messages since its user last wrote.",
+            "Stop messaging, and tell the user how things stand. Their next prompt lifts this.",
+        )
+
+
+def _size(record: Record) -> int:
+    """A little more than it takes in the mail ref."""
+    text = record["letter"]["text"].encode(errors="replace")
+    return 1_200 + 2 * len(text) + 200 * len(record["devices"])

@@ -1,0 +1,106 @@
+"""The trace: a file a day for each of the person's devices, copied between them in the mail ref."""
+
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from kdgit.live import sealing
+from kdgit.live.circle import Circle, Member
+from kdgit.live.payloads import MAIL, Payload
+from kdgit.live.peers import Peers
+from kdgit.runtime import pulse
+
+KEPT_DAYS = 7
+_BATCH = 200_000
+
+
+def events(circle: Circle, since: float) -> list[dict[str, Any]]:
+    """Oldest first. Each time is by its own device's clock."""
+    since, found = max(since, time.time() - KEPT_DAYS * pulse.DAY), []
+    for day, device, file in _files(circle):
+        member = circle.members.get(device) if device else circle.own
+        name = member.name if member else device or "this device"
+        if (day + 1) * pulse.DAY > since:
+            found += [e for e in _read(file, name) if e[0] >= since]
+    return [event for _, event in sorted(found, key=lambda pair: pair[0])]
+
+
+def prune(circle: Circle) -> None:
+    for day, _, file in _files(circle):
+        if day < time.time() // pulse.DAY - KEPT_DAYS:
+            file.unlink(missing_ok=True)
+
+
+def positions(circle: Circle) -> dict[str, list[int]]:
+    """How far this device has the others' traces."""
+    own = _other_devices(circle)
+    return {d: [day, file.stat().st_size] for day, d, file in _files(circle) if d in own}
+
+
+def parts(circle: Circle, peers: Peers) -> dict[str, tuple[list[int], bytes]]:
+    """For each of the person's other devices, where its copy ends, and what comes next."""
+    found, own = {}, circle.require_own().id
+    for other in _other_devices(circle):
+        last_day, size = peers.payload(MAIL, other).get("traced", {}).get(own, [0, 0])
+        for day, _, file in (
+            each for each in _files(circle) if not each[1] and each[0] >= last_day
+        ):
+            with file.open("rb") as log:
+                offset = log.seek(int(size) if day == last_day else 0)
+                data = log.read(_BATCH)
+            if data := data[: data.rfind(b"\n") + 1]:
+                found[other] = [day, offset], data
+                break
+    return found
+
+
+def is_worth_a_push(at: list[int], data: bytes) -> object:
+    """Changes with all but the daemon's events, or each push would be the reason for another."""
+    newest = max(data.rfind(b"\thook\t"), data.rfind(b"\tmail\t"))
+    more_follows = at[0] < time.time() // pulse.DAY or len(data) > _BATCH / 2
+    return (at, newest) if newest >= 0 or more_follows else None
+
+
+def sealed(circle: Circle, device: str, at: list[int], data: bytes) -> Payload:
+    return {"at": at, "sealed": sealing.seal(circle, [device], zlib.compress(data))}
+
+
+def receive(circle: Circle, sender: Member, mail: Payload) -> None:
+    """A part is written at its own place, so getting it twice does no harm."""
+    part = mail.get("trace", {}).get(circle.require_own().id)
+    if not part or sender.id not in _other_devices(circle):
+        return
+    day, offset = map(int, part["at"])
+    file = circle.team.path / pulse.TRACE / f"{day}.{sender.id}.log"
+    file.parent.mkdir(mode=0o700, exist_ok=True)
+    with suppress(ValueError, zlib.error):
+        data = zlib.decompressobj().decompress(sealing.unseal(circle, part["sealed"]), _BATCH)
+        with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as log:
+            if offset <= file.stat().st_size:
+                log.seek(offset)
+                log.write(data)
+
+
+def _other_devices(circle: Circle) -> list[str]:
+    own = circle.require_own()
+    return [device for device in circle.devices_of(own.person) if device != own.id]
+
+
+def _files(circle: Circle) -> list[tuple[int, str, Path]]:
+    """Day, device and file, oldest first. This device's have no device in their name."""
+    names = ((f.stem.partition("."), f) for f in (circle.team.path / pulse.TRACE).glob("*.log"))
+    return sorted((int(day), device, file) for (day, _, device), file in names if day.isdecimal())
+
+
+def _read(file: Path, device: str) -> Iterator[tuple[float, dict[str, Any]]]:
+    for line in file.read_text("utf-8", "replace").split("\n"):
+        with suppress(ValueError, OverflowError):
+            when, source, event, milliseconds, detail = line.split("\t")
+            stamp = datetime.fromtimestamp(float(when), UTC).isoformat(timespec="milliseconds")
+            said = {"source": source, "event": event, "ms": float(milliseconds), "detail": detail}
+            yield float(when), {"time": stamp.replace("+00:00", "Z"), "device": device, **said}

@@ -1,0 +1,1 @@
+"""kdgit's tools for agents, over the Model Context Protocol."""

@@ -1,0 +1,30 @@
+"""How sessions, times and teammates' texts are put before an agent."""
+
+AGENTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
+_LONGEST_QUOTE = 6_000
+
+
+def address(person: str, session: str | None) -> str:
+    """By the end of the session's id, since Codex's ids begin with the time."""
+    return f"{person}/{session[-8:]}" if session else person
+
+
+def ago(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if (number := int(seconds // length)) >= 1:
+            return f"{number} {unit}{'s' * (number > 1)} ago"
+    return f"{max(seconds, 0):.0f} s ago"
+
+
+def plain(name: object) -> str:
+    """A name that someone else chose, on one short line."""
+    return " ".join(str(name).split())[:100]
+
+
+def quoted(text: str, whole_text_command: str) -> str:
+    """Line by line and with no tags, so that it cannot pose as text from outside the quote."""
+    for tag in ("system-reminder", "hook_context", "hook_prompt", "task-notification"):
+        text = text.replace(f"<{tag}", f"&lt;{tag}").replace(f"</{tag}", f"&lt;/{tag}")
+    data = "\n".join(f"> {line}" for line in text.splitlines()).encode(errors="replace")
+    rest = f"\nThat is its start. Read all of it with: {whole_text_command}"
+    return data[:_LONGEST_QUOTE].decode(errors="ignore") + rest * (len(data) > _LONGEST_QUOTE)

@@ -1,0 +1,112 @@
+"""This machine's sessions of one team, as hooks record them, and the files that each has edited."""
+
+import posix
+import time
+
+from kdgit.runtime import dialects, disk, processes, pulse, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+    Record = dict[str, Any]
+
+EDITS = "state/live/edits"
+UNSEEN_SECONDS = 1_800
+"""How long a session lives after its last hook, if its process cannot be seen."""
+
+_STATES = {
+    "SessionStart": "idle",
+    "PermissionRequest": "waiting",
+    "Stop": "idle",
+    "StopFailure": "idle",
+    "Interrupt": "idle",
+}
+
+
+def update(turn: "Turn", place: "Place", **changes: object) -> None:
+    folder, event = place.team["folder"], turn.event
+    file = f"{folder}/{pulse.SESSIONS}/{turn.session.name}"
+    old = wire.load(file)
+    # A subagent can go on after its session's turn, and a compaction can come within one.
+    unchanged = event.get("agent_id") or event.get("source") == "compact"
+    window = event.get("context_window")
+    new = {
+        "id": turn.session.name,
+        "agent": turn.agent,
+        "project": place.project,
+        "root": place.root,
+        "state": old.get("state", "busy") if unchanged else _STATES.get(turn.name, "busy"),
+        "started": old.get("started") or int(time.time()),
+        "process": _process(turn),
+        "transcript": str(event.get("transcript_path") or ""),
+        "window": window.get("context_window_size") if window else old.get("window"),
+    }
+    draft = f"{folder}/{pulse.SESSIONS}/.{posix.getpid()}"
+    disk.write(draft, wire.dumps(old | new | changes))
+    posix.replace(draft, file)
+    pulse.ring(turn.home)
+
+
+def _process(turn: "Turn") -> str:
+    pid = disk.variable("CLAUDE_PID") if turn.agent == dialects.CLAUDE else turn.parent
+    return processes.identity(int(pid)) if pid.isdecimal() else ""
+
+
+def living(team_folder: str, name: str) -> "Record":
+    """The record, with the time of its last hook as `seen`. Empty if the session is over."""
+    file = f"{team_folder}/{pulse.SESSIONS}/{name}"
+    record, quiet = wire.load(file), disk.age(file)
+    running = processes.is_running(record.get("process", ""))
+    if not record or running is False or quiet > (7 * pulse.DAY if running else UNSEEN_SECONDS):
+        return {}
+    return record | {"seen": time.time() - quiet}
+
+
+def all_living(team_folder: str) -> "list[Record]":
+    """The most recently active first."""
+    found = (living(team_folder, name) for name in disk.entries(f"{team_folder}/{pulse.SESSIONS}"))
+    return sorted(filter(None, found), key=lambda record: -record["seen"])
+
+
+def end(team_folder: str, name: str) -> None:
+    _remove(f"{team_folder}/{pulse.SESSIONS}/{name}")
+    for path in {path for _, path, _ in edits(team_folder, name)}:
+        release(team_folder, path, name)
+    _remove(f"{team_folder}/{EDITS}/{name}")
+
+
+def note_edit(team_folder: str, name: str, project: str, path: str) -> None:
+    line = f"{time.time():.0f}\t{project}\t{path}\n"
+    disk.write(f"{team_folder}/{EDITS}/{name}", line, posix.O_APPEND)
+    hold(team_folder, path, name)
+
+
+def edits(team_folder: str, name: str) -> list[tuple[str, str, int]]:
+    """Project, path and time, oldest first."""
+    lines = (disk.read(f"{team_folder}/{EDITS}/{name}") or "").split("\n")
+    rows = [row for line in lines if len(row := line.split("\t")) == 3 and row[0].isdecimal()]
+    return [(project, path, int(when)) for when, project, path in rows]
+
+
+def hold(team_folder: str, path: str, holder: str) -> None:
+    disk.write(f"{pulse.claimed_folder(team_folder, path)}/{holder}", "")
+
+
+def release(team_folder: str, path: str, holder: str) -> None:
+    folder = pulse.claimed_folder(team_folder, path)
+    _remove(f"{folder}/{holder}")
+    try:
+        posix.rmdir(folder)
+    except OSError:
+        pass  # Someone else holds it too.
+
+
+def _remove(file: str) -> None:
+    try:
+        posix.unlink(file)
+    except FileNotFoundError:
+        pass
