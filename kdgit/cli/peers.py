@@ -38,7 +38,8 @@ def _circle(team: str | None, who: Caller) -> Circle:
 
 
 def _up_to_date(circle: Circle) -> Circle:
-    if trouble := exchange.unless_the_daemon_does(circle):
+    circle, trouble = exchange.catch_up(circle)
+    if trouble:
         progress.warn(trouble)
     return circle
 

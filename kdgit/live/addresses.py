@@ -50,6 +50,13 @@ def resolve(circle: Circle, text: str) -> Recipient:
     return found[0]
 
 
+def is_session(circle: Circle, text: str) -> bool:
+    try:
+        return bool(resolve(circle, text).session)
+    except KdgitError:
+        return False
+
+
 def _is_meant(session: str, part: str) -> bool:
     at_an_end = session.startswith(part) or session.endswith(part)
     return session == part or (len(part) >= _SHORTEST_PART and at_an_end)

@@ -3,7 +3,7 @@
 import shutil
 
 from kdgit import progress
-from kdgit.errors import KdgitError
+from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.home import Team
 from kdgit.live import presence, publishing, reading, state, trace
 from kdgit.live.circle import Circle
@@ -14,6 +14,7 @@ from kdgit.live.outgoing import Outgoing
 from kdgit.live.pace import PROFILES, Pace
 from kdgit.live.peers import Peers
 from kdgit.runtime import disk
+from kdgit.sync import cycle
 
 _STORE_SECONDS = 600
 
@@ -54,33 +55,43 @@ def place_of(circle: Circle) -> tuple[int, int]:
     return ids.index(circle.own.id) if circle.own else 0, len(ids)
 
 
-def once(circle: Circle, *, tidy: bool = False) -> None:
-    """For a command that a person runs, which does not wait for the team's budget."""
-    link, pace = Link(circle), pace_of(circle)
-    with link.round():
-        prune(circle)
-        take_in(link, link.remote().refs(), pace.poll)
-        if publishing.need(link, draft := Draft(circle, link.peers), pace, insist=True):
-            publishing.publish(link, draft, pace.lease, tidy=tidy)
-
-
 def after_sync(team: Team) -> None:
     """Notes and policy never depend on live refs, so a failure here only warns."""
     try:
         if (circle := Circle(team)).own:
-            once(circle, tidy=True)
+            _once(circle, push=True, tidy=True)
     except KdgitError as error:
         progress.warn(str(error))
 
 
-def unless_the_daemon_does(circle: Circle) -> str | None:
-    """Gives what went wrong."""
+def catch_up(circle: Circle, *, push: bool = True) -> tuple[Circle, str | None]:
+    """Do what the daemon would have, if none runs. Also gives what is wrong, in a line."""
     if state.daemon_serves(circle.team):
-        return state.trouble(circle.team)
+        return circle, state.trouble(circle.team)
     try:
-        once(circle)
-    except OSError as error:
-        return f"Nothing was exchanged with the remote: {error}."  # An agent's sandbox, mostly.
+        circle = _with_newest_roster(circle)
+        _once(circle, push=push, tidy=False)
+    except OSError as error:  # An agent's sandbox, mostly.
+        return circle, f"Nothing was exchanged with the remote: {error}."
     except KdgitError as error:
-        return f"{error.cause.splitlines()[0].rstrip(':.')}. `kdgit sync` tries again."
-    return None
+        return circle, f"{error.cause.splitlines()[0].rstrip(':.')}. `kdgit sync` tries again."
+    return circle, None
+
+
+def _with_newest_roster(circle: Circle) -> Circle:
+    try:
+        with cycle.working_on(circle.team) as device:
+            device.fetch()
+    except (Rewound, RosterMismatch, NewerFormat):
+        return circle  # `status` tells of these, and mail goes on meanwhile.
+    return Circle(circle.team)
+
+
+def _once(circle: Circle, *, push: bool, tidy: bool) -> None:
+    """For a command that someone runs, which does not wait for the team's budget."""
+    link, pace = Link(circle), pace_of(circle)
+    with link.round():
+        prune(circle)
+        take_in(link, link.remote().refs(), pace.poll)
+        if push and publishing.need(link, draft := Draft(circle, link.peers), pace, insist=True):
+            publishing.publish(link, draft, pace.lease, tidy=tidy)

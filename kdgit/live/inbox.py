@@ -133,7 +133,9 @@ class Inbox:
         running = presence.running(self._circle)
         if to["session"]:
             return [each["id"] for each in running if each["id"] == to["session"]]
-        others = [each for each in running if each["id"] != sender["session"]]
+        writer = (sender["person"], sender["session"])
+        person = self._circle.require_own().person
+        others = [each for each in running if (person, each["id"]) != writer]
         if not to["person"]:
             return [each["id"] for each in others if each["project"] == to["project"]]
         others.sort(key=lambda each: each["project"] != sender["project"])

@@ -27,10 +27,13 @@ _MOST_OPEN_BYTES = 1_500_000
 def send(
     circle: Circle, caller: Caller, to: str, text: str, *, allow_secret: bool = False
 ) -> dict[str, Any]:
+    trouble = None
+    if not addresses.is_session(circle, to):
+        circle, trouble = exchange.catch_up(circle, push=False)
     record, caveat = queue(circle, caller, to, text, allow_secret=allow_secret)
     pulse.ring(str(home()))
     if outgoing.QUEUED in record["devices"].values():
-        caveat = exchange.unless_the_daemon_does(circle) or caveat
+        caveat = trouble or exchange.catch_up(circle)[1] or caveat
     return described(circle, _reloaded(circle, record)) | {"caveat": caveat}
 
 

@@ -57,8 +57,7 @@ class Tools:
         return authoring.outcome(added)
 
     def peers(self, project: str | None) -> str:
-        circle = self._circle()
-        trouble = exchange.unless_the_daemon_does(circle)
+        circle, trouble = exchange.catch_up(self._circle())
         found = [
             each for each in presence.all_sessions(circle) if project in (None, each["project"])
         ]

@@ -32,7 +32,8 @@ def give(turn: "Turn", place: "Place") -> None:
     with open(f"{folder}/{WAITING}", "rb") as file:
         waiting = marshal.loads(file.read()).get(place.project, [])
     for handoff in waiting:
-        if handoff["key"] not in taken and handoff["session"] != name and handoff["time"] < opened:
+        own = (handoff["from"], handoff["session"]) == (place.team["user"], name)
+        if handoff["key"] not in taken and not own and handoff["time"] < opened:
             if size(text := _framed(handoff)) > turn.room - _FOR_THE_REST:
                 break
             turn.context.append(text)

@@ -3,16 +3,19 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
+from tests.clients.terminals import Terminal
 from tests.support.machines import PROJECT
 
 CLAUDE = PROJECT / ".clients/node_modules/.bin/claude"
 OTHERS = PROJECT / ".clients/others/node_modules/.bin"
 # Read before any test has cleaned the environment.
 NODE = shutil.which("node")
+ISOLATED = "PYTEST_KDGIT_ISOLATED"
 HERE = Path(__file__).parent
 SYSTEM = {"PATH": "/usr/bin:/bin:/usr/sbin:/sbin", "LANG": "C.UTF-8"}
 UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -39,6 +42,32 @@ def gemini(tmp_path):
     return _node_client("gemini", "Gemini CLI", tmp_path)
 
 
+@pytest.fixture(params=["claude", "codex", "gemini"])
+def client(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def terminal(claude):
+    """Opens Claude Code's terminal interface on a machine. The whole test then runs isolated."""
+    if not shutil.which("tmux", path=SYSTEM["PATH"]):
+        pytest.skip("tmux is not installed")
+    with ExitStack() as stack:
+        yield lambda machine: stack.enter_context(closing(Terminal(CLAUDE, machine)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Runs a test with terminals again in namespaces, which its clients and daemons then share."""
+    if "terminal" not in pyfuncitem.fixturenames or os.environ.get(ISOLATED):
+        return None
+    client = pyfuncitem._request.getfixturevalue("claude")
+    options = ("-q", "-p", "no:cacheprovider", "--tb=short")
+    done = client.isolated("pytest", *options, pyfuncitem.nodeid, env={ISOLATED: "1"})
+    assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
+    return True
+
+
 class Client:
     """A real client. `printed` is what it showed the user in its last run."""
 
@@ -61,18 +90,22 @@ class Client:
             "env": machine.env,
             "script": script,
         }
-        inside = [sys.executable, "-BEs", HERE / "scripted_session.py"]
-        done = subprocess.run(
-            [*UNSHARE, "sh", HERE / "isolate.sh", *self.kept, "--", *inside],
-            env=SYSTEM,
-            input=json.dumps(job, default=os.fspath),
-            capture_output=True,
-            text=True,
-            timeout=180,
-        )
+        done = self.isolated("tests.clients.scripted_session", stdin=json.dumps(job, default=str))
         self.printed = done.stderr
         assert done.returncode == 0, done.stderr
-        return ["\n".join(_texts(conversation)) for conversation in json.loads(done.stdout)]
+        return json.loads(done.stdout)
+
+    def isolated(self, module, *args, stdin="", env=None):
+        inside = [sys.executable, "-BEs", "-m", module, *args]
+        return subprocess.run(
+            [*UNSHARE, "sh", HERE / "isolate.sh", *self.kept, "--", *inside],
+            cwd=PROJECT,
+            env=SYSTEM | (env or {}),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=400,
+        )
 
 
 def _node_client(name, title, scratch):
@@ -81,11 +114,3 @@ def _node_client(name, title, scratch):
     if not NODE:
         pytest.skip(f"{title} needs node, which is not on the PATH")
     return Client(name, [Path(NODE).resolve(), OTHERS / name], scratch)
-
-
-def _texts(value):
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

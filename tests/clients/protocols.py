@@ -27,7 +27,9 @@ class Claude:
 
     def conversation(self, path, request):
         """None for a side request, such as a token count, which takes no reply from the script."""
-        return request["messages"] if request.get("stream") and request.get("tools") else None
+        main = request.get("stream") and request.get("tools")
+        suggestion = "SUGGESTION MODE" in json.dumps(request["messages"][-1:])
+        return request["messages"] if main and not suggestion else None
 
     def answer(self, path, request, reply):
         if not request.get("stream"):

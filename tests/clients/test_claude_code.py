@@ -1,13 +1,10 @@
 import uuid
 
+from tests.clients.steps import call
 from tests.support.machines import Checkout
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
 DELIVERED = "Note app/vacuum:"
-
-
-def call(name, **arguments):
-    return {"name": name, "input": arguments}
 
 
 def test_a_note_pushed_on_one_machine_reaches_a_teammates_model(world, shared, claude):

@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 
+from tests.clients.steps import ALLOW_ALL, call, set_up, shell, write
 from tests.support.machines import trust_codex
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
@@ -20,41 +21,6 @@ POLICY = {
     "company/skills/ship-zebra/SKILL.md": "---\nname: ship-zebra\ndescription: Ships.\n---\nGo.",
     "notes/app/vacuum.md": VACUUM,
 }
-
-
-def call(name, **arguments):
-    return {"name": name, "input": arguments}
-
-
-def shell(agent, line):
-    if agent == "codex":
-        return call("exec_command", cmd=line, login=False)
-    return call("Bash" if agent == "claude" else "run_shell_command", command=line)
-
-
-def write(agent, file, text):
-    if agent == "codex":
-        patch = f"*** Begin Patch\n*** Add File: {file.name}\n+{text}\n*** End Patch\n"
-        return {"name": "apply_patch", "input": patch}
-    return call("Write" if agent == "claude" else "write_file", file_path=str(file), content=text)
-
-
-ALLOW_ALL = {
-    "claude": ("--allowedTools", "Bash", "Write"),
-    "codex": ("-s", "workspace-write"),
-    "gemini": ("--yolo",),
-}
-
-
-@pytest.fixture(params=ALLOW_ALL)
-def client(request):
-    return request.getfixturevalue(request.param)
-
-
-def set_up(machine, client):
-    machine.kdgit("agents", "install", client.name)
-    if client.name == "codex":
-        trust_codex(machine)
 
 
 def test_a_denied_command_does_not_run_and_the_model_is_told_why(world, client, ada, bo):

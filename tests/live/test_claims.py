@@ -1,0 +1,109 @@
+import os
+import subprocess
+import time
+
+from tests.support.machines import APP_REMOTE, in_turn
+
+
+def test_a_first_edit_of_a_teammates_file_is_refused_once(ada, bo):
+    ada.git("checkout", "-q", "-b", "refunds")
+    assert ada.edit("src/api.py", "session-of-ada-1234abcd") == ""
+    in_turn(ada, bo)
+    refusal = bo.edit("src/api.py")
+    assert "src/api.py was edited" in refusal and " s ago" in refusal
+    assert "session of ada@example.com on " in refusal and "branch refunds" in refusal
+    assert "ada@example.com/1234abcd" in refusal and "kdgit send ADDRESS" in refusal
+    assert bo.edit("src/api.py") == ""
+    assert bo.edit("other/api.py") == ""
+    assert "src/api.py" in bo.edit("src/api.py", "another")
+    assert ada.faults() == bo.faults() == ""
+
+
+def test_a_read_or_search_that_names_the_file_gets_one_note(ada, bo):
+    ada.edit("src/api.py")
+    in_turn(ada, bo)
+    calls = [
+        ("Read", {"file_path": str(bo.cwd / "src/api.py")}),
+        ("Grep", {"pattern": "def ", "path": "src/api.py"}),
+        ("Glob", {"pattern": "**/api.py"}),
+        ("Bash", {"command": "cd src && grep -n 'def ' api.py | head"}),
+    ]
+    for number, (tool, arguments) in enumerate(calls):
+        answer = bo.tool(tool, session_id=f"s{number}", **arguments)
+        assert "src/api.py was edited" in answer["additionalContext"], tool
+        assert "permissionDecision" not in answer
+        assert bo.tool(tool, session_id=f"s{number}", **arguments) == {}
+    assert bo.tool("Read", session_id="new", file_path=str(bo.cwd / "tests/api.py")) == {}
+    assert bo.edit("src/api.py", "s0")
+
+
+def test_claims_hold_across_worktrees_and_clones_but_not_projects(ada):
+    ada.git("-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "Start")
+    ada.git("worktree", "add", "-q", ada.home / "tree")
+    web = ada.checkout("web", "git@example.com:acme/web.git")
+    ada.kdgit("project", "add", "web", cwd=web)
+    ada.edit("a.py", "first")
+    assert "on this machine, branch main" in ada.edit("a.py", "second", ada.home / "tree")
+    assert ada.edit("a.py", "third", ada.checkout("clone", APP_REMOTE))
+    assert ada.edit("a.py", "fourth", web) == ""
+
+
+def test_a_claim_ends_with_its_session(ada, bo):
+    with subprocess.Popen(["sleep", "600"]) as agent:
+        write = {"tool_name": "Write", "tool_input": {"file_path": str(ada.cwd / "killed.py")}}
+        ada.hook("PostToolUse", session_id="killed", env={"CLAUDE_PID": str(agent.pid)}, **write)
+        ada.edit("ended.py", "ended")
+        in_turn(ada, bo)
+        assert bo.edit("killed.py") and bo.edit("ended.py")
+        agent.kill()
+    ada.hook("SessionEnd", session_id="ended")
+    assert ada.edit("killed.py", "local") == ""
+    ada.hook("SessionEnd", session_id="local")
+    in_turn(ada, bo)
+    assert bo.edit("killed.py", "new") == bo.edit("ended.py", "new") == ""
+
+
+def test_stale_or_damaged_state_never_blocks(ada, bo):
+    ada.edit("a.py")
+    in_turn(ada, bo)
+    os.utime(bo.team / "state/live/heard", (0, time.time() - 400))
+    assert bo.tool("Edit", file_path=str(bo.cwd / "a.py")) == {}
+    assert [
+        s["state"] for s in bo.json("status", "--team")["teams"][0]["devices"][0]["sessions"]
+    ] == ["unknown"]
+    bo.kdgit("sync")
+    for file in (bo.team / "state/live/peers").iterdir():
+        file.write_text("{broken")
+    assert bo.tool("Edit", file_path=str(bo.cwd / "a.py")) == {}
+    bo.kdgit("sync")
+    assert bo.edit("a.py")
+
+
+def test_a_failed_or_refused_edit_claims_nothing(ada):
+    ada.tool("Edit", file_path=str(ada.cwd / "a.py"))
+    assert ada.edit("a.py", "other") == ""
+
+
+def test_a_project_exempts_paths_or_only_warns(ada, bo):
+    ada.kdgit("project", "claims", "app", "--exempt", "generated/**", "--exempt", "!uv.lock")
+    for path in ("package-lock.json", "web/yarn.lock", "generated/a.py", "uv.lock", "a.py"):
+        ada.edit(path)
+    in_turn(ada, bo)
+    assert {file["path"] for file in bo.json("peers")[0]["files"]} == {"a.py", "uv.lock"}
+    assert bo.edit("package-lock.json") == bo.edit("generated/a.py") == ""
+    assert bo.edit("uv.lock")
+
+    assert "You cannot change" in bo.kdgit("project", "claims", "app", "--mode", "off", code=1).err
+    changed = ada.json("project", "claims", "app", "--mode", "warn", "--no-exempt", "!uv.lock")
+    assert changed == {"name": "app", "mode": "warn", "exempt": ["generated/**"]}
+    bo.kdgit("sync")
+    warned = bo.tool("Edit", file_path=str(bo.cwd / "a.py"))
+    assert "a.py was edited" in warned["additionalContext"] and "permissionDecision" not in warned
+
+
+def test_a_viewer_holds_up_nobody(world, ada):
+    cy = world.enrol(ada, "cy", "--role", "viewer")
+    cy.edit("a.py")
+    in_turn(cy, ada)
+    assert [session["person"] for session in ada.json("peers")] == [cy.email]
+    assert ada.edit("a.py") == ""

@@ -1,0 +1,85 @@
+"""The registered command, through the official client."""
+
+import json
+import os
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters, stdio_client
+
+from tests.support.machines import in_turn
+from tests.support.samples import TOKEN, VACUUM
+
+pytestmark = pytest.mark.anyio
+OF_THIS_PROCESS = {"CLAUDE_PID": str(os.getpid())}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@asynccontextmanager
+async def tools(machine, cwd=None):
+    server = json.loads((machine.plugin / ".mcp.json").read_text())["mcpServers"]["kdgit"]
+    server["env"] |= machine.env
+
+    async def call(name, *, fails=False, meta=None, **arguments):
+        result = await client.call_tool(name, arguments, meta=meta)
+        assert result.is_error == fails, result.content
+        return result.content[0].text
+
+    with (machine.home / "mcp.log").open("w") as log, anyio.fail_after(120):
+        parameters = StdioServerParameters(**server, cwd=cwd or machine.cwd)
+        async with Client(stdio_client(parameters, log)) as client:
+            call.client = client
+            yield call
+
+
+async def test_notes_are_searched_read_and_added(ada, bo):
+    ada.put("app/vacuum", VACUUM)
+    ada.put("app/long", "word " * 5_000 + "The end.")
+    async with tools(ada) as call:
+        listed = {tool.name: tool for tool in (await call.client.list_tools()).tools}
+        assert " ".join(listed) == "memory_search memory_read note_add peers send handoff context"
+        assert listed["memory_read"].annotations.read_only_hint
+        assert "app/vacuum: Vacuum stalls" in await call("memory_search", query="autovacuum")
+        assert "No note matches" in await call("memory_search", query='zebra AND ("')
+        assert (await call("memory_read", id="vacuum")).endswith(VACUUM)
+        assert "offset 20000" in await call("memory_read", id="long")
+        assert (await call("memory_read", id="long", offset=20_000)).endswith("The end.")
+        assert "no note" in await call("memory_read", id="../../state/device.key", fails=True)
+        assert TOKEN not in await call("note_add", title="Key", text=TOKEN, fails=True)
+        added = await call("note_add", title="Pin zig", text="Nightly breaks.", paths=["*.zig"])
+        assert added == "Published app/pin-zig."
+    bo.kdgit("sync")
+    assert bo.json("note", "show", "pin-zig")["paths"] == ["*.zig"]
+
+
+async def test_it_speaks_for_its_session_also_after_clear(ada, bo):
+    bo.edit("src/api.py", "of-bo")
+    bo.kdgit("sync")
+    ada.start(session_id="before", env=OF_THIS_PROCESS)
+    async with tools(ada) as call:
+        assert "Session before" in await call("context")
+        ada.hook("SessionEnd", session_id="before")
+        ada.start("clear", session_id="after", env=OF_THIS_PROCESS)
+        ada.start(session_id="neighbour")
+        assert "ada@example.com/after" in await call("context")
+        assert "Session neighbour" in await call("context", meta={"sessionId": "neighbour"})
+        seen = await call("peers")
+        assert "bo@example.com/of-bo: " in seen and "app: src/api.py, edited" in seen
+        assert "Sent to" in await call("send", to="bo@example.com/of-bo", text="Hello")
+        assert "is this session" in await call("send", to="ada/after", text="Hi", fails=True)
+        assert "whoever next opens app" in await call("handoff", text="Tests are next")
+    in_turn(bo)
+    assert "Reply address: ada@example.com/after" in bo.prompt("go", session_id="of-bo")
+    assert "> Tests are next" in bo.start()
+
+
+async def test_it_gives_nothing_in_a_folder_out_of_scope(ada):
+    ada.put("app/vacuum", VACUUM)
+    async with tools(ada, ada.checkout("diary")) as call:
+        assert "off in this folder" in await call("memory_search", query="vacuum", fails=True)
+        assert "off in this folder" in await call("send", to="ada", text="Hi", fails=True)
