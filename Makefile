@@ -21,11 +21,14 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY)
+bench: $(READY) gitea
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.rules
 	$(BIN)/python -m tests.benchmarks.verify
 	$(BIN)/python -m tests.benchmarks.recall
+	$(BIN)/python -m tests.benchmarks.budget
+	$(BIN)/python -m tests.benchmarks.mail
+	$(BIN)/python -m tests.benchmarks.live
 
 # Removes each check of the trust code in turn, and expects the tests to fail.
 mutants: $(READY)

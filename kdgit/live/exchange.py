@@ -19,12 +19,12 @@ from kdgit.sync import cycle
 _STORE_SECONDS = 600
 
 
-def take_in(link: Link, listing: dict[str, str], poll: float) -> int:
-    """Gives the number of devices that have just pushed."""
-    pushers = reading.read(link, listing, poll)
+def take_in(link: Link, listing: dict[str, str], poll: float) -> list[float]:
+    """Gives the times of the others' new pushes."""
+    pushes = reading.read(link, listing, poll)
     publishing.notice_own_refs(link)
     settle(link.circle, link.peers)
-    return pushers
+    return pushes
 
 
 def settle(circle: Circle, peers: Peers | None = None) -> None:

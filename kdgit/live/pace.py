@@ -5,7 +5,11 @@ pushes, and has turns of its own, so that few decide at the same moment. This do
 """
 
 import math
+from collections.abc import Iterable
 from enum import IntEnum
+
+_SLACK = 5.0
+"""For a push's own duration, and clocks that are nearly right."""
 
 
 class Need(IntEnum):
@@ -43,7 +47,7 @@ class Pace:
 
     @property
     def lease(self) -> float:
-        return 3 * self.renewal
+        return 4 * self.renewal
 
     def next_look(self, need: Need, now: float) -> float:
         regular = self._first_after(self.looked, self.poll)
@@ -53,10 +57,11 @@ class Pace:
         """Right after a look that began then."""
         return bool(need) and began >= self._earliest_push(need)
 
-    def note_look(self, began: float, now: float, pushes: int) -> None:
-        """`pushes` are those that were not known before. They count from now, to be safe."""
+    def note_look(self, began: float, now: float, pushes: Iterable[float] = ()) -> None:
+        """`pushes` were not known before. One whose time cannot be true counts from now."""
+        new = [when if self.looked - _SLACK < when < now else now for when in pushes]
+        self._pushes = [when for when in self._pushes + new if now - 90 < when <= now]
         self.looked, self.pushed = began, min(self.pushed, now)
-        self._pushes = [when for when in self._pushes if now - 60 < when <= now] + [now] * pushes
 
     def note_push(self, now: float) -> None:
         self.pushed = now
@@ -120,7 +125,7 @@ class HostedPace(Pace):
         return 2 + sum(waited >= self._share * part for part in (0.5, 1, 2))
 
     def _in_last_minute(self, time: float) -> int:
-        return sum(when > time - 60 for when in self._pushes)
+        return sum(when > time - 60 - _SLACK for when in self._pushes)
 
     @property
     def _cycle(self) -> float:

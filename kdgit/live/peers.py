@@ -73,7 +73,7 @@ class Peers:
                 (self._folder / name).unlink(missing_ok=True)
                 del self._known[name]
 
-    def _index(self, device: str, wanted: dict[str, str]) -> None:
+    def _index(self, device: str, wanted: dict[tuple[str, str], str]) -> None:
         folder, holder = self._team_folder, claims.DEVICE + device
         had = _claimed(self.payload(PRESENCE, device))
         for name in had.keys() - wanted.keys():
@@ -82,10 +82,10 @@ class Peers:
             sessions.hold(folder, wanted[name], holder)
 
 
-def _claimed(presence: Payload) -> dict[str, str]:
-    """One path for each name in the index."""
+def _claimed(presence: Payload) -> dict[tuple[str, str], str]:
+    """One path for each entry of the index."""
     return {
-        pulse.claimed_folder("", path): path
+        pulse.claim_key(path): path
         for session in presence.get("sessions", [])
         for paths in session["claims"].values()
         for path in paths

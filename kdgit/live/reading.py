@@ -11,21 +11,21 @@ from kdgit.runtime import claims, disk, pulse
 _FETCH_ATTEMPTS = 3
 
 
-def read(link: Link, listing: dict[str, str], poll: float) -> int:
-    """Gives the number of devices that have just pushed."""
+def read(link: Link, listing: dict[str, str], poll: float) -> list[float]:
+    """Gives the time of each push that it finds, by its sender's clock."""
     circle, now, heard = link.circle, time.time(), link.circle.team.path / claims.HEARD
     attentive = link.listing is not None and disk.age(str(heard)) < 2 * poll + 5
     link.listing = {ref: id for ref, id in listing.items() if payloads.owner_of(ref)}
     ignored = link.record.ignored.items()
     link.record.ignored = {ref: why for ref, why in ignored if listing.get(ref) == why[0]}
     link.peers.keep_only(circle.members, now)
-    pushers = set()
-    for ref, id in _fetch(link, _news(link)).items():
-        sent = _take(link, ref, id, just_sent=attentive)
-        if sent and (attentive or abs(now - sent) < 60):
-            pushers.add(ref.rpartition("/")[2])
+    pushes = {
+        ref.rpartition("/")[2]: sent
+        for ref, id in _fetch(link, _news(link)).items()
+        if (sent := _take(link, ref, id, just_sent=attentive))
+    }
     heard.touch()
-    return len(pushers)
+    return list(pushes.values())
 
 
 def _news(link: Link) -> list[str]:

@@ -128,14 +128,14 @@ class Worker(threading.Thread):
 
     def _visit(self, link: Link, began: float) -> None:
         """Main comes first, so that live refs are judged by the newest roster."""
-        listing, pushes = None, 0
+        listing, pushes = None, []
         together = link.url == link.circle.team.remote
         if not self._backoffs["main"].is_waiting:
             try:
                 with link.round():
                     exchange.prune(link.circle)
                     listing = link.remote(link.circle.team.remote).refs()
-                pushes = int(together and self._tip not in (None, listing.get(MAIN)))
+                pushes = [began] * (together and self._tip not in (None, listing.get(MAIN)))
                 self._tip = listing.get(MAIN)
                 self._succeed("main")
             except KdgitError as error:
@@ -151,7 +151,7 @@ class Worker(threading.Thread):
                 self._fail("live", error)
         elif together and listing is None:
             self._backoffs["live"].until = self._backoffs["main"].until
-        pace.note_look(began, time.time(), 0)
+        pace.note_look(began, time.time())
 
     def _trade(
         self,
@@ -159,7 +159,7 @@ class Worker(threading.Thread):
         pace: Pace,
         listing: dict[str, str] | None,
         began: float,
-        pushes: int,
+        pushes: list[float],
         level: bool,
     ) -> None:
         with link.round():

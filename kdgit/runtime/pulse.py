@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # In a team's folder.
 SESSIONS = "state/live/sessions"
 CLAIMED = "state/live/claimed"
-"""A folder for each claimed file's name, with an entry for each holder."""
+"""A folder for each claimed file's name, with an entry for each holder and folder name."""
 WAITING = "state/mail/waiting"
 ANY_SESSION = "_any"
 """The box in there for mail to the person while none of their sessions runs."""
@@ -170,12 +170,16 @@ def _named_files(call: "Call") -> list[str]:
 
 
 def holders(team_folder: str, path: str) -> list[str]:
-    """Whoever may have claimed a file of this name, in any folder."""
-    return disk.entries(claimed_folder(team_folder, path))
+    """Whoever may have claimed this file, as far as its name and its folder's name tell."""
+    name, parent = claim_key(path)
+    unsure = parent in ("", ".", "..") or "*" in parent
+    entries = (entry.partition(" ") for entry in disk.entries(f"{team_folder}/{CLAIMED}/{name}"))
+    return list({holder for holder, _, held in entries if unsure or held in ("", parent)})
 
 
-def claimed_folder(team_folder: str, path: str) -> str:
-    return f"{team_folder}/{CLAIMED}/_{path.rpartition('/')[2].casefold()[-60:]}"
+def claim_key(path: str) -> tuple[str, str]:
+    *_, parent, name = f"/{path}".casefold().split("/")
+    return f"_{name[-60:]}", parent[-30:]
 
 
 def trace(team_folder: str, source: str, event: str, seconds: float, detail: str = "") -> None:

@@ -93,16 +93,20 @@ def edits(team_folder: str, name: str) -> list[tuple[str, str, int]]:
 
 
 def hold(team_folder: str, path: str, holder: str) -> None:
-    disk.write(f"{pulse.claimed_folder(team_folder, path)}/{holder}", "")
+    disk.write(_entry(team_folder, path, holder), "")
 
 
 def release(team_folder: str, path: str, holder: str) -> None:
-    folder = pulse.claimed_folder(team_folder, path)
-    _remove(f"{folder}/{holder}")
+    _remove(entry := _entry(team_folder, path, holder))
     try:
-        posix.rmdir(folder)
+        posix.rmdir(entry.rpartition("/")[0])
     except OSError:
         pass  # Someone else holds it too.
+
+
+def _entry(team_folder: str, path: str, holder: str) -> str:
+    name, parent = pulse.claim_key(path)
+    return f"{team_folder}/{pulse.CLAIMED}/{name}/{holder} {parent}"
 
 
 def _remove(file: str) -> None:

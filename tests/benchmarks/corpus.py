@@ -8,7 +8,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support.machines import SHARED, World, clean_environment
+from tests.support.machines import SHARED, World, clean_environment, stop_daemons
 
 DATA = SHARED / "data"
 
@@ -20,7 +20,10 @@ def scratch_world(needs_data=True):
     with tempfile.TemporaryDirectory() as folder:
         os.environ.clear()
         os.environ.update(clean_environment(Path(folder, "nobody")))
-        yield World(Path(folder).resolve())
+        try:
+            yield World(Path(folder).resolve())
+        finally:
+            stop_daemons(Path(folder).resolve())
 
 
 def rows(file):

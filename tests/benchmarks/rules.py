@@ -7,6 +7,10 @@ import sys
 import time
 from collections import defaultdict
 
+from kdgit.home import Team
+from kdgit.live.circle import Member
+from kdgit.live.peers import Peers
+from kdgit.runtime import claims
 from tests.benchmarks import corpus
 
 ROUNDS = 150
@@ -28,6 +32,23 @@ MATCHES = {
     "paths": ("Edit", {"file_path": "generated2/a.py", "old_string": "a", "new_string": "b"}),
     "content": ("Write", {"file_path": "a.py", "content": "x = 1\n" * 1000 + "legacy_call3(1)"}),
 }
+CLAIMED = {
+    "a claimed file": ("src/part7/file7.py", True),
+    "a free file whose name all 200 claim elsewhere": ("tests/__init__.py", False),
+}
+
+
+def add_claims(machine):
+    """As the daemon stores them, for 200 devices with two sessions of 25 files each."""
+    peers, now = Peers(Team(machine.team)), time.time()
+    for n in range(200):
+        files = {f"src/part{n}/file{(n + k) % 1000}.py": now for k in range(24)}
+        session = {"agent": "claude", "branch": "main", "claims": {"app": files}}
+        files[f"src/part{n}/__init__.py"] = now
+        sessions = [session | {"id": f"{n}-{k}"} for k in range(2)]
+        payload = {"sent": now, "expires": now + 3_600, "lease": 3_600, "sessions": sessions}
+        member = Member(f"{n:016x}", f"p{n}@example.com", "laptop", "", "member")
+        peers.keep("presence", member, "", payload, now, 0)
 
 
 def main(world):
@@ -38,6 +59,7 @@ def main(world):
         ada.push(rules | {"company/prompts/style.md": "Be brief. " * 200})
         ada.kdgit("package", "set", "guardrails", "enforced")
         ada.start()
+        add_claims(ada)
     times = defaultdict(list)
 
     def timed(name, machine, tool, arguments):
@@ -54,6 +76,11 @@ def main(world):
         return done.stdout
 
     for number in range(ROUNDS):
+        (machines[100].team / claims.HEARD).touch()
+        for name, (path, refused) in CLAIMED.items():
+            (machines[100].config / "sessions/s1.claims").unlink(missing_ok=True)
+            answer = timed(f"100 rules, {name}", machines[100], "Edit", {"file_path": path})
+            assert (b'"deny"' in answer) == refused
         for size, machine in machines.items():
             assert not timed(f"{size:,} rules, no match", machine, *MISSES[number % len(MISSES)])
         for kind, match in MATCHES.items():
