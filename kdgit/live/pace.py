@@ -80,27 +80,33 @@ class Pace:
 class HostedPace(Pace):
     """At most 6 pushes a minute and 15 reads a second, as GitHub asks.
 
-    One of the six is left for notes and policy, which do not wait. Presence stops earlier than
-    mail, so that mail mostly finds room at once.
+    Two of the six are left for races, and for notes and policy, which do not wait. Presence
+    stops earlier than mail, unless it has waited long.
     """
 
     longest_backoff = 120.0
     idle_renewal = 3_600.0
-    _TURN = 3.0
+    _TURN = 7.0
+    """A look, a fetch and a push, and clocks two seconds out."""
     _OWN_GAP = 10.0
-    _OUT_OF_TURN = 4
+    _MOST = 4
 
     @property
     def poll(self) -> float:
-        return max(10.0, self._devices / 2)
+        return max(10.0, self._devices)
 
     @property
     def renewal(self) -> float:
         return max(300.0, self._share)
 
+    @property
+    def lease(self) -> float:
+        return max(4 * self.renewal, 6 * self._share)
+
     def next_look(self, need: Need, now: float) -> float:
         moments = [self._first_after(self.looked, self.poll)]
-        if need == Need.MAIL and self._in_last_minute(now) < self._OUT_OF_TURN:
+        # As of the last look: else all who wait would rush in when the minute frees up.
+        if need == Need.MAIL and self._in_last_minute(self.looked) < self._MOST:
             moments.append(max(self.pushed + self._OWN_GAP, self.looked + 1))
         turn = self._first_after(max(self.looked, now - 1), self._cycle)
         if need and self._in_last_minute(turn) < self._room(need, turn):
@@ -108,10 +114,8 @@ class HostedPace(Pace):
         return min(moments)
 
     def allows(self, need: Need, began: float) -> bool:
-        room = self._room(need, began)
-        if self._first_after(began - 1, self._cycle) > began + 0.001:
-            room = min(room, self._OUT_OF_TURN if need == Need.MAIL else 0)
-        return self._in_last_minute(began) < room
+        has_turn = need == Need.MAIL or self._first_after(began - 1, self._cycle) <= began + 0.001
+        return has_turn and self._in_last_minute(began) < self._room(need, began)
 
     def _room(self, need: Need, time: float) -> int:
         """Below how many pushes in the last minute this one may go. Waiting earns more."""
@@ -119,10 +123,10 @@ class HostedPace(Pace):
         if not need or waited < self._OWN_GAP:
             return 0
         if need == Need.MAIL:
-            return 5
+            return self._MOST
         if need == Need.DETAIL:
             return 2 if waited >= max(120, self._share) else 0
-        return 2 + sum(waited >= self._share * part for part in (0.5, 1, 2))
+        return 2 + sum(waited >= self._share * part for part in (0.5, 1))
 
     def _in_last_minute(self, time: float) -> int:
         return sum(when > time - 60 - _SLACK for when in self._pushes)

@@ -11,13 +11,15 @@ def spread(days, kind):
 
 
 def main():
-    print("| Devices | Pushes a minute | Most | Reads a second | Most | Lapsed leases ", end="")
-    print("| Note | Message | Claim | State |")
+    print("| Devices | Pushes a minute | Most by daemons | With notes | Pushes over 6 ", end="")
+    print("| Reads a second | Most | Lapsed leases | Note | Message | Claim | State |")
     for size in (3, 12, 50):
-        days = [Day(size, seed) for seed in range(DAYS)]
+        days = [Day(size, seed) for seed in range(100, 100 + DAYS)]
         cells = [
             f"{sum(len(day.pushes) for day in days) / DAYS / HOURS / 60:.1f}",
+            max(day.most_pushes_in_a_minute(notes=False) for day in days),
             max(day.most_pushes_in_a_minute() for day in days),
+            f"{sum(day.pushes_over(6) for day in days)} of {sum(len(d.pushes) for d in days):,}",
             f"{sum(len(day.reads) for day in days) / DAYS / HOURS / 3_600:.1f}",
             max(day.most_reads_in_a_second() for day in days),
             sum(day.lapses for day in days),

@@ -10,6 +10,8 @@ from itertools import count
 from kdgit.live.pace import PROFILES, Need
 
 HOURS = 8
+NAP = 5
+"""The daemon plans anew at least this often."""
 MINUTES_BETWEEN = {"state": 1, "claim": 4, "message": 60, "note": 160}
 """For each device, on average. A note stands for any push to main."""
 NEEDS = {"state": Need.DETAIL, "claim": Need.CHANGE, "receipt": Need.CHANGE, "message": Need.MAIL}
@@ -42,6 +44,10 @@ class Day:
 
     def most_pushes_in_a_minute(self, *, notes=True):
         return _most([time for time, pusher, _ in self.pushes if notes or pusher], 60)
+
+    def pushes_over(self, limit):
+        times = [time for time, _, _ in self.pushes]
+        return sum(last - first < 60 for first, last in zip(times, times[limit:], strict=False))
 
     def most_reads_in_a_second(self):
         return _most(sorted(self.reads), 1)
@@ -79,10 +85,12 @@ class Day:
             device.plan += 1
             clock = self._now + device.skew
             wait = max(device.pace.next_look(self._need(device), clock) - clock, 0)
-            self._after(wait + 0.01, self._look, device, device.plan)
+            self._after(min(wait, NAP) + 0.01, self._look, device, device.plan, wait <= NAP)
 
-    def _look(self, device, plan):
-        if plan == device.plan:
+    def _look(self, device, plan, is_due):
+        if plan == device.plan and not is_due:
+            self._plan(device)
+        elif plan == device.plan:
             device.busy, seconds = True, self._call()
             self._after(seconds / 2, self._list, device, self._now + device.skew, seconds / 2)
 
