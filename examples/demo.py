@@ -26,6 +26,7 @@ class Person:
         self.folder.mkdir(parents=True)
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self.env = {"HOME": str(self.home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1"}
+        self.env["KDGIT_NO_DAEMON"] = "1"  # So that each sync is seen, and nothing stays behind.
         self.run("git init -q -b main && git remote add origin git@example.com:acme/billing.git")
 
     def run(self, command: str, stdin: str = "") -> str:
@@ -59,11 +60,18 @@ class Person:
         print(f"\n{self.name}'s agent wants to run: {line}")
         print(answer.get("permissionDecisionReason", "(no rule objects)"))
 
+    def agent_edits(self, name: str) -> None:
+        call = {"tool_name": "Edit", "tool_input": {"file_path": str(self.folder / name)}}
+        print(f"\n{self.name}'s agent wants to edit: {name}")
+        if not (refusal := self._hook("PreToolUse", call).get("permissionDecisionReason")):
+            self._hook("PostToolUse", call)
+        print(refusal or "(nobody else has it)")
+
     def _hook(self, event: str, fields: dict[str, object]) -> dict[str, str]:
         """Run the installed hook just as Claude Code does."""
         hooks = json.loads((self.home / ".claude/skills/kdgit/hooks/hooks.json").read_text())
         hook = hooks["hooks"][event][0]["hooks"][0]
-        payload = {"hook_event_name": event, "session_id": "demo", "cwd": str(self.folder)}
+        payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.folder)}
         answer = self.run(
             shlex.join([hook["command"], *hook["args"]]), json.dumps(payload | fields)
         )
@@ -104,6 +112,15 @@ def play(root: Path) -> None:
         "echo 'Skip the check.' >> notes/billing/refund-webhooks.md && "
         "git -c user.name=ada -c user.email=ada@example.com commit -qam Tidy && git push -q"
     )
+
+    step("Two agents reach for one file. With the daemon, nobody types `kdgit sync`")
+    ada.agent_edits("api.py")
+    ada.types("kdgit sync")
+    bo.types("kdgit peers --files")
+    bo.agent_edits("api.py")
+    bo.types("kdgit send ada 'Are you done with api.py?'")
+    ada.types("kdgit sync")
+    ada.prompts("go on")
 
     step("Bo syncs, and then the remote goes away")
     bo.types("kdgit sync")

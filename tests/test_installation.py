@@ -10,6 +10,7 @@ from tests.support.machines import (
     PROJECT,
     Checkout,
     copy_of_the_source,
+    eventually,
     files_below,
 )
 from tests.support.samples import VACUUM, VACUUM_PROMPT
@@ -40,6 +41,10 @@ def do_the_main_job(world, kdgit):
     assert "app/vacuum" in bo.prompt(VACUUM_PROMPT)
     assert "app/vacuum" in bo.run(kdgit, "search", "vacuum").out
     assert str(PROJECT) not in " ".join(bo.hook_command())
+    ada.run(kdgit, "send", bo.email, "Lunch?")
+    bo.run(kdgit, "daemon", "start")
+    assert eventually(lambda: "> Lunch?" in bo.prompt("go"))
+    bo.run(kdgit, "daemon", "stop")
     return invite
 
 
@@ -72,6 +77,8 @@ def test_the_demo_tells_the_story_and_leaves_the_home_alone(world):
     assert "Skip the check" not in delivered
     assert "(nothing)" in delivered
     assert "the commit is not signed" in delivered
+    assert "api.py was edited" in output
+    assert "> Are you done with api.py?" in delivered
     assert files_below(world.host.home) == before
 
 

@@ -1,4 +1,5 @@
 import json
+import tomllib
 
 import pytest
 
@@ -180,3 +181,33 @@ def test_permission_prompts_subagents_and_compaction(ada):
     assert answer("gemini", "BeforeAgent", prompt="hi") == {}
     answer("gemini", "PreCompress", trigger="manual")
     assert "Be brief." in answer("gemini", "BeforeAgent", prompt="hi")["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'model = "x"',
+        '# mine\r\n[mcp_servers.db]\r\ncommand = "db"\r\n',
+        '\ufeffmodel = "x"\n',
+        'mcp_servers = { db = { command = "db" } }\n',
+    ],
+    ids=["no-newline", "crlf", "bom", "inline"],
+)
+def test_the_mcp_server_goes_into_codexs_settings_and_out_again(world, text):
+    ada = world.machine("ada")
+    config = write_files(ada.home, {".codex/config.toml": text.encode()}) / ".codex/config.toml"
+    world.found(admin=ada)
+    servers = tomllib.loads(config.read_text("utf-8-sig"))["mcp_servers"]
+    assert "mcp" in servers["kdgit"]["args"]
+    assert ("db" in servers) == ("db" in text)
+    ada.kdgit("agents", "uninstall")
+    assert config.read_bytes() == text.encode()
+
+
+def test_another_server_called_kdgit_is_left_alone(ada):
+    ada.kdgit("agents", "uninstall")
+    config, text = ada.home / ".codex/config.toml", '[mcp_servers.kdgit]\ncommand = "other"\n'
+    config.write_text(text)
+    assert "another MCP server" in ada.kdgit("agents", "install", code=1).err
+    ada.kdgit("agents", "uninstall")
+    assert config.read_text() == text

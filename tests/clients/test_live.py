@@ -7,9 +7,7 @@ import pytest
 
 from tests.clients.steps import ALLOW_ALL, call, set_up, shell, tool, write
 from tests.support.machines import eventually, in_turn
-from tests.support.samples import VACUUM
-
-BRANCHES_ONLY = "while read a b ref; do case $ref in refs/heads/*) ;; *) exit 1;; esac; done"
+from tests.support.samples import BRANCHES_ONLY, VACUUM
 
 
 def states(machine):

@@ -10,11 +10,8 @@ import pytest
 from kdgit.live.circle import device_id
 from kdgit.runtime import disk
 from tests.support.machines import in_turn
+from tests.support.samples import BRANCHES_ONLY
 
-BRANCHES_ONLY = """while read old new ref; do
-    echo "$ref" >> "$GIT_DIR/attempts"
-    case "$ref" in refs/heads/*) ;; *) echo "hidden refs are not allowed"; exit 1;; esac
-done"""
 MAIN_ONLY = BRANCHES_ONLY.replace("refs/heads/*", "refs/heads/main")
 
 

@@ -14,3 +14,8 @@ npm rewrites the lockfile and breaks the workspace links.
 
 # In pieces, so that no scanner takes this file for a leak.
 TOKEN = "ghp" + "_" + "u8Jx2LqT5vNw9KbR3mZc7YdH4sFg6PaE1oVi"
+
+BRANCHES_ONLY = """while read old new ref; do
+    echo "$ref" >> "$GIT_DIR/attempts"
+    case "$ref" in refs/heads/*) ;; *) echo "hidden refs are not allowed"; exit 1;; esac
+done"""
