@@ -165,6 +165,7 @@ def running_gitea():
     with tempfile.TemporaryDirectory(prefix="gitea-") as name:
         folder = Path(name)
         command, options = _install(folder, gitea.port)
+        options["stdout"] = subprocess.DEVNULL
         admin = ["--admin", "--username", OWNER, "--email", f"{OWNER}@example.com"]
         subprocess.run([*command, "migrate"], check=True, **options)
         subprocess.run(
