@@ -61,7 +61,7 @@ class Person:
         print(answer.get("permissionDecisionReason", "(no rule objects)"))
 
     def agent_edits(self, name: str) -> None:
-        call = {"tool_name": "Edit", "tool_input": {"file_path": str(self.folder / name)}}
+        call: dict[str, object] = {"tool_name": "Edit", "tool_input": {"file_path": name}}
         print(f"\n{self.name}'s agent wants to edit: {name}")
         if not (refusal := self._hook("PreToolUse", call).get("permissionDecisionReason")):
             self._hook("PostToolUse", call)

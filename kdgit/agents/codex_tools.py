@@ -1,6 +1,7 @@
 """kdgit's MCP server in Codex's config.toml, a file of the user's that Codex writes too."""
 
 import tomllib
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Any
 
@@ -80,4 +81,5 @@ def _read(file: Path) -> str:
 
 
 def _write(file: Path, text: str) -> None:
-    files.replace_content(file, text.encode(errors="surrogateescape"), mode=0o600)
+    mark = BOM_UTF8 * (file.exists() and file.read_bytes().startswith(BOM_UTF8))
+    files.replace_content(file, mark + text.encode(errors="surrogateescape"), mode=0o600)
