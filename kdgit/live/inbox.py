@@ -5,6 +5,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ Letter = dict[str, Any]
 DELIVERED, SHOWN, ENDED, UNREADABLE = ("delivered", "shown", "ended", "unreadable")
 KEPT_SECONDS = 30 * 86_400
 """Longer than a letter can travel, so that none is stored a second time."""
+_KNOCK_AFTER = 15
 
 
 def letter_id(person: str, nonce: str) -> str:
@@ -86,20 +88,15 @@ class Inbox:
 
     def sort_out(self) -> None:
         """Empty the boxes of sessions that are over. Mail to the person goes to another."""
-        for box in disk.entries(str(self._waiting)):
-            names = disk.entries(str(self._waiting / box))
-            if not names or (
-                box != pulse.ANY_SESSION and sessions.living(self._circle.folder, box)
-            ):
+        for box in (self._waiting / name for name in disk.entries(str(self._waiting))):
+            if not (waiting := [box / name for name in disk.entries(str(box))]):
                 continue
-            for file in (self._waiting / box / name for name in names):
-                letter = wire.load(str(file))
-                to_person = letter and letter["to"]["person"] and not letter["to"]["session"]
-                with suppress(FileNotFoundError):
-                    if to_person:
-                        self._move(file, self._boxes_for(letter)[0])
-                    else:
-                        file.unlink()
+            if session := sessions.living(self._circle.folder, box.name):
+                _knock_again(session, waiting)
+                continue
+            with files.locked_if_free(box) as no_hook_is_showing_them:
+                for file in waiting if no_hook_is_showing_them else []:
+                    self._pass_on(file)
 
     def prune(self) -> None:
         for pattern, seconds in (
@@ -141,8 +138,11 @@ class Inbox:
         others.sort(key=lambda each: each["project"] != sender["project"])
         return [others[0]["id"] if others else pulse.ANY_SESSION]
 
-    def _move(self, file: Path, box: str) -> None:
-        if box != file.parent.name:
+    def _pass_on(self, file: Path) -> None:
+        letter = wire.load(str(file))
+        if not letter or not letter["to"]["person"] or letter["to"]["session"]:
+            file.unlink(missing_ok=True)
+        elif (box := self._boxes_for(letter)[0]) != file.parent.name:
             disk.make_folder(str(self._waiting / box))
             file.replace(self._waiting / box / file.name)
 
@@ -157,3 +157,14 @@ class Inbox:
 
     def _file(self, id: str) -> Path:
         return self._stored / f"{id}.json"
+
+
+def _knock_again(session: dict[str, Any], waiting: list[Path]) -> None:
+    """Once for each letter that found its session busy, if that turn has ended with no Stop."""
+    if session["state"] == "busy" and time.time() - session["seen"] < letters.LONG_SILENCE:
+        return
+    for file in waiting:
+        with suppress(FileNotFoundError, KeyError):
+            touched = file.stat().st_mtime
+            if touched - wire.load(str(file))["received"] < _KNOCK_AFTER < time.time() - touched:
+                os.utime(file)

@@ -10,8 +10,8 @@ from kdgit.live.payloads import MAIL, PRESENCE, SKEW, Payload
 from kdgit.runtime import claims, disk, pulse, sessions, wire
 
 Known = dict[str, Any]
-"""`commit`, `payload`, `person` and `name`; `shift`, which turns its times into this clock's; and
-`until`, when its sessions stop counting."""
+"""`commit`, `payload`, `person` and `name`; `shift`, which turns its times into this clock's;
+`until`, when its sessions stop counting; and `surely_until`, earlier if its clock is unknown."""
 
 
 class Peers:
@@ -58,6 +58,10 @@ class Peers:
         if kind == PRESENCE:
             latest_sending = min(now, payload["sent"] + (SKEW if shift is None else shift))
             known["until"] = latest_sending + payload["lease"]
+            # It was not there at the last look, whatever its clock says.
+            last_look = now - disk.age(f"{self._team_folder}/{claims.HEARD}")
+            earliest_sending = max(payload["sent"] + (shift or 0), last_look)
+            known["surely_until"] = min(now, earliest_sending) + payload["lease"]
             if not member.may_speak:
                 payload["sessions"] = [s | {"claims": {}} for s in payload["sessions"]]
             self._index(member.id, _claimed(payload))

@@ -87,7 +87,8 @@ def _litter(link: Link) -> dict[str, str]:
 def _push(link: Link, bodies: dict[str, Payload], litter: dict[str, str]) -> None:
     first = link.record.namespace
     attempts = [(first, litter)] * bool(litter) + [(first, {})]
-    attempts.append((BRANCHES if first == CUSTOM else CUSTOM, {}))
+    if first == CUSTOM or (link.record.unseen or 0) < _UNSEEN_PUSHES:
+        attempts.append((BRANCHES if first == CUSTOM else CUSTOM, {}))
     for namespace, deletions in attempts:
         try:
             return _push_to(link, namespace, bodies, deletions)

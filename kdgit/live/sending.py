@@ -133,9 +133,10 @@ def _check_limits(post: Outgoing, caller: Caller, new: Record) -> None:
     ]
     in_a_row = sum(record["address"] == new["address"] for record in own)
     if in_a_row >= IN_A_ROW or sum(r["letter"]["sent"] > now - 3_600 for r in own) >= IN_AN_HOUR:
+        lifted = "Their next prompt lifts this." if caller.session else "This lasts up to a day."
         raise KdgitError(
             f"Not sent: this session has sent {len(own)} messages since its user last wrote.",
-            "Stop messaging, and tell the user how things stand. Their next prompt lifts this.",
+            f"Stop messaging, and tell the user how things stand. {lifted}",
         )
 
 

@@ -149,6 +149,9 @@ class Worker(threading.Thread):
                 return
             except KdgitError as error:
                 self._fail("live", error)
+        elif together and listing == {}:
+            # Live refs in an emptied repo would keep `init` out of it.
+            self._backoffs["live"].fail(pace.poll, pace.poll)
         elif together and listing is None:
             self._backoffs["live"].until = self._backoffs["main"].until
         pace.note_look(began, time.time())

@@ -58,6 +58,9 @@ def read_toml(data: bytes) -> dict[str, Any]:
 def mismatch(schema: str, document: object, definition: str | None = None) -> str | None:
     from jsonschema.exceptions import best_match
 
+    # NaN would pass every minimum and maximum.
+    if beyond := _beyond_limits(document, _DEEPEST):
+        return beyond
     validator = _validator(schema)
     if definition:
         validator = validator.evolve(schema=validator.schema["$defs"][definition])
@@ -96,7 +99,7 @@ def _document_problem(path: str, text: str, schema: str) -> str | None:
         return f"it is not valid {language}: {error}"
     except RecursionError:
         return _TOO_DEEP
-    found = _beyond_limits(document, _DEEPEST) or mismatch(schema, document)
+    found = mismatch(schema, document)
     if schema == "rule" and not found:
         from kdgit.policy import rules
 

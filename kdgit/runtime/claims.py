@@ -3,7 +3,7 @@
 import posix
 import time
 
-from kdgit.runtime import calls, disk, phrases, project, pulse, sessions, wire
+from kdgit.runtime import calls, disk, phrases, project, pulse, scope, sessions, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def record(turn: "Turn", place: "Place") -> None:
     if isinstance(response, dict) and response.get("error"):
         return
     for call in turn.calls:
-        if call.edits and call.paths and (file := _locate(place, call.paths[-1])):
+        file = _locate(place, call.paths[-1]) if call.edits and call.paths else None
+        if file and scope.of_folder(call.paths[-1].rpartition("/")[0], [place.team]).team:
             sessions.note_edit(place.team["folder"], turn.session.name, *file)
             pulse.ring(turn.home)
 
@@ -66,7 +67,7 @@ def check(turn: "Turn", place: "Place", named: "list[tuple[Call, str, list[str]]
             name, path = claim["file"]
             once, news = f"edit {name} {path}", f"{claim['id']} {bool(call.edits)} {name} {path}"
             firm = team["claims"].get(name, ("",))[0] != "warn" and claim["file"] not in own
-            if call.edits and firm and once not in told:
+            if call.edits and firm and not claim.get("in_doubt") and once not in told:
                 refusals[f"{once}\n{news}"] = claim
             elif news not in told:
                 notes[news] = claim
@@ -102,7 +103,8 @@ def _held_by(team: "Snapshot", holder: str) -> "Iterator[Claim]":
         return
     peer = wire.load(f"{folder}/{PEERS}/{holder[1:]}.presence")
     if peer and time.time() < peer["until"] and disk.age(f"{folder}/{HEARD}") < DEAF_SECONDS:
-        there = {"person": peer["person"], "device": peer["name"]}
+        doubt = time.time() > peer["surely_until"]
+        there = {"person": peer["person"], "device": peer["name"], "in_doubt": doubt}
         for session in peer["payload"]["sessions"]:
             for name, paths in session["claims"].items():
                 for path, when in paths.items():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SHOWN = "state/mail/shown"
 _WAKE_AGAIN_SECONDS = 10
-_LONG_SILENCE = 60
+LONG_SILENCE = 60
 
 
 def show(turn: "Turn", place: "Place", boxes: list[str]) -> None:
@@ -28,14 +28,17 @@ def show(turn: "Turn", place: "Place", boxes: list[str]) -> None:
     # At a turn's end, only a refusal makes every agent go on.
     told = turn.refusals if turn.name == "Stop" else turn.context
     room = turn.room - sum(map(size, turn.refusals))
-    shown = []
+    shown: list[tuple[dict[str, Any], str]] = []
+    turn.afterwards.append(lambda: _put_away(turn, folder, shown))
     for letter, file in sorted(letters, key=lambda pair: pair[0]["sent"]):
+        writer = letter["from"]["person"], letter["from"]["session"]
+        if writer == (place.team["user"], turn.session.name):
+            continue  # It is for the person's other sessions.
         text = _framed(letter)
         if (room := room - size(text)) < 0:
             break
         told.append(text)
         shown.append((letter, file))
-    turn.afterwards.append(lambda: _put_away(turn, folder, shown))
 
 
 def _put_away(turn: "Turn", folder: str, shown: "list[tuple[dict[str, Any], str]]") -> None:
@@ -52,8 +55,8 @@ def _framed(letter: "dict[str, Any]") -> str:
     if letter["kind"] == "bounce":
         return f"[kdgit] A message of yours came back.\n{text}"
     sender = letter["from"]
-    agent = phrases.AGENTS.get(sender["agent"], "agent")
-    who = f"a {agent} session of {sender['person']}" if sender["session"] else sender["person"]
+    agent = phrases.AGENTS.get(sender["agent"], "coding agent's")
+    who = f"a {agent} session of {sender['person']}" if sender["agent"] else sender["person"]
     to = letter["to"]
     whom = "this session" if to["session"] else to["person"] or f"project {to['project']}"
     return (
@@ -82,7 +85,7 @@ def wake(turn: "Turn", place: "Place") -> None:
         return
     session, now = sessions.living(folder, turn.session.name), time.time()
     # A busy session gets it at its next hook, unless its turn has ended unnoticed.
-    if session.get("state") == "busy" and now - session["seen"] < _LONG_SILENCE:
+    if session.get("state") == "busy" and now - session["seen"] < LONG_SILENCE:
         return
     if not hold_lock(f"{folder}/{pulse.SESSIONS}", wait=True):
         return

@@ -107,3 +107,10 @@ def test_a_viewer_holds_up_nobody(world, ada):
     in_turn(cy, ada)
     assert [session["person"] for session in ada.json("peers")] == [cy.email]
     assert ada.edit("a.py") == ""
+
+
+def test_a_file_out_of_scope_is_not_claimed(ada):
+    (ada.cwd / "private").mkdir()
+    ada.kdgit("scope", "except", ada.cwd / "private")
+    ada.edit("private/resignation.md"), ada.edit("api.py")
+    assert [file["path"] for file in ada.json("peers")[0]["files"]] == ["api.py"]

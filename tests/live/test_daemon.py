@@ -1,6 +1,7 @@
 import json
 import os
 import plistlib
+import shutil
 import signal
 import subprocess
 import sys
@@ -239,3 +240,16 @@ def test_the_launchd_job_is_a_valid_property_list():
     job = plistlib.loads(service.launchd().text)
     assert job["ProgramArguments"][-3:] == ["daemon", "run", "service"]
     assert job["EnvironmentVariables"]["KDGIT_HOME"].endswith("nobody/.config/kdgit")
+
+
+def test_an_emptied_remote_is_not_hammered(world, fast, ada):
+    calls = ada.home / "calls"
+    script = f'#!/bin/sh\necho >> {calls}\nexec {shutil.which("git")} "$@"\n'
+    (write_files(ada.home / "bin", {"git": script}) / "git").chmod(0o755)
+    ada.env["PATH"] = f"{ada.home / 'bin'}:{ada.env['PATH']}"
+    for ref in ("refs/heads/main", *world.live_refs()):
+        world.on_remote("update-ref", "-d", ref)
+    ada.edit("a.py")
+    ada.start_daemon()
+    time.sleep(3)
+    assert 0 < len(calls.read_text()) < 50

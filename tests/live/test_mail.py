@@ -173,3 +173,24 @@ def test_a_viewer_gets_mail_and_sends_none(world, ada):
     ada.kdgit("sync")
     ada.kdgit("send", "cy", "Welcome")
     assert [each["text"] for each in cy.json("inbox")] == ["Welcome"]
+
+
+def test_mail_to_ones_own_person_is_not_shown_to_its_writer(ada):
+    ada.start()
+    ada.kdgit("send", "ada", "Pull first", env={"CLAUDE_CODE_SESSION_ID": "s1"})
+    assert "Pull first" not in ada.prompt("go")
+    assert "Pull first" in ada.start(session_id="s2")
+
+
+def test_a_letter_that_found_its_session_busy_knocks_once_more(ada):
+    ada.prompt("go")
+    ada.kdgit("send", "ada/s1", "Still there?")
+    (file,) = (ada.team / "state/mail/waiting/s1").iterdir()
+    letter = json.loads(file.read_text())
+    file.write_text(json.dumps(letter | {"received": (then := letter["received"] - 30)}))
+    os.utime(file, (then, then))
+    ada.kdgit("sync")
+    assert file.stat().st_mtime < letter["received"]
+    ada.hook("StopFailure")
+    ada.kdgit("sync")
+    assert file.stat().st_mtime > letter["received"]

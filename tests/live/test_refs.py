@@ -145,6 +145,7 @@ def test_mail_survives_deleted_refs_and_lost_state(world, ada, bo):
 
 @pytest.mark.parametrize("seconds", [600, -600])
 def test_clocks_ten_minutes_apart_do_no_harm(fast, ada, bo, clock_ahead, seconds):
+    bo.kdgit("sync")
     edit = {"hook_event_name": "PostToolUse", "session_id": "skewed", "tool_name": "Edit"}
     edit |= {"cwd": str(ada.cwd), "tool_input": {"file_path": "a.py"}}
     with clock_ahead(seconds):
@@ -198,3 +199,28 @@ def test_a_host_that_takes_only_main_still_syncs_and_is_left_in_peace(world, ada
     ada.kdgit("config", "set", "live.remote", world.bare("live.git"), "--company")
     in_turn(ada, bo)
     assert bo.edit("a.py") and world.live_refs() == {}
+
+
+def test_a_number_that_is_none_is_ignored(world, ada, bo):
+    ada.kdgit("sync")
+    forge(world, ref_of(ada), ada, lambda p: p.update(last_hook=float("nan"), sequence=2**60))
+    assert "not valid" in ignored(bo)[0]
+    bo.kdgit("status", "--team")
+
+
+def test_a_claim_past_its_lease_by_an_unknown_clock_only_warns(world, fast, ada, bo):
+    ada.edit("api.py")
+    ada.kdgit("sync")
+    forge(world, ref_of(ada), ada, lambda p: p.update(sent=p["sent"] - 600))
+    bo.kdgit("sync")
+    answer = bo.tool("Edit", file_path="api.py", session_id="s2")
+    assert "api.py was edited" in answer["additionalContext"]
+    assert "permissionDecision" not in answer
+
+
+def test_a_host_that_hides_some_refs_and_refuses_the_others_is_reported(world, ada):
+    world.on_remote("config", "uploadpack.hideRefs", "refs/kdgit")
+    world.pre_receive("! grep -q refs/heads/kdgit/")
+    (ada.team / "state/live/refs.json").unlink(missing_ok=True)
+    in_turn(*[ada] * 5)
+    assert ada.status()["live"]["refused"]
