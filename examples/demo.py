@@ -27,6 +27,7 @@ class Person:
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         self.env = {"HOME": str(self.home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1"}
         self.env["KDGIT_NO_DAEMON"] = "1"  # So that each sync is seen, and nothing stays behind.
+        self.env["KDGIT_NO_SEMANTIC"] = "1"  # So that it needs no network.
         self.run("git init -q -b main && git remote add origin git@example.com:acme/billing.git")
 
     def run(self, command: str, stdin: str = "") -> str:

@@ -18,13 +18,16 @@ from kdgit.home import home
 
 # Only the module of the command that was asked for is loaded, which keeps start-up short.
 MODULES = {
-    "finding": ("search", "recall"),
+    "search": ("search",),
+    "recall": ("recall",),
     "syncing": ("sync",),
     "status": ("status",),
     "note": ("note",),
     "peers": ("peers", "send", "inbox", "trace"),
     "handoff": ("handoff",),
     "daemon": ("daemon", "mcp"),
+    "governance": ("resolve", "audit", "inventory", "report"),
+    "records": ("adr", "docs"),
     "rule": ("rule", "pause"),
     "package": ("package",),
     "scope": ("scope",),

@@ -44,7 +44,10 @@ _LEAVES_THE_MACHINE = [
     "handoffs; and messages, encrypted to those whom they are for",
     "the trace of kdgit's own work, encrypted to your other devices",
 ]
-_STAYS = "Prompts, transcripts and code never leave it, and kdgit contacts only the team's remote."
+_STAYS = (
+    "Prompts, transcripts and code never leave it. kdgit contacts only the team's remote and, "
+    "with the extra `semantic`, Hugging Face, to fetch the model once."
+)
 
 
 @app.command(

@@ -2,8 +2,9 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -22,13 +23,16 @@ from kdgit.cli.common import (
     report,
 )
 from kdgit.errors import KdgitError
+from kdgit.git import checkout
 from kdgit.home import select_team
 from kdgit.notes import catalog, importer
 from kdgit.policy import validity
+from kdgit.runtime import citations, snapshot
 from kdgit.runtime.pack import SEVERITIES
 from kdgit.runtime.project import COMPANY
 from kdgit.sync import authoring, caches, cycle, importing, notes
 from kdgit.sync.device import Device
+from kdgit.sync.shelf import Shelf
 from kdgit.trust import paths
 
 app = typer.Typer()
@@ -53,6 +57,10 @@ def _complete_id(incomplete: str) -> list[str]:
 
 
 NoteId = Annotated[str, typer.Argument(help="PROJECT/NAME.", autocompletion=_complete_id)]
+Cite = Annotated[
+    Many,
+    typer.Option(metavar="PATH[:FIRST-LAST]", help="Code that it rests on, besides what it names."),
+]
 Project = Annotated[
     str | None,
     typer.Option(metavar="NAME", help=f"This folder's, if left out; {COMPANY} for every project."),
@@ -81,6 +89,8 @@ def add(
         typer.Option(help="Every session hears of high and critical notes."),
     ] = None,
     path: Annotated[Many, typer.Option(help="A glob of files that it concerns.")] = None,
+    trigger: Annotated[Many, typer.Option(help="A command that is to bring it.")] = None,
+    cite: Cite = None,
     supersedes: Annotated[Many, typer.Option(metavar="ID", help="A note that it replaces.")] = None,
     allow_secret: AllowSecret = False,
     team: TeamName = None,
@@ -95,16 +105,20 @@ def add(
     body = _read("-") if piped else os.fsencode(text or "")
     fields = {"description": description, "component": component, "kind": kind}
     result = authoring.add(
-        chosen,
+        Shelf(chosen),
         authoring.project_for(chosen, project),
         title,
         body,
-        {**fields, "severity": severity, "paths": path},
+        {**fields, "severity": severity, "paths": path, "triggers": trigger},
         name=name,
         supersedes=supersedes or [],
+        cites=cite or [],
         allow_secret=allow_secret,
     )
-    report(as_json, result, [authoring.outcome(result)])
+    cited = [f"It cites {', '.join(result['cites'])}."] * bool(result["cites"])
+    report(as_json, result, [authoring.outcome(result), *cited])
+    if warning := authoring.likeness_warning(result):
+        progress.warn(warning)
 
 
 @note.command(epilog=examples("note put billing/refunds refunds.md", "note put _company/oncall -"))
@@ -121,7 +135,9 @@ def put(
     if project or "/" not in id:
         project = authoring.project_for(chosen, project)
         id = f"{project}/{id.removeprefix(f'{project}/')}"
-    result = authoring.write(chosen, id, _read(file), allow_secret=allow_secret, replace=True)
+    shelf, data = Shelf(chosen), _read(file)
+    authoring.check_frontmatter(shelf, id, data)
+    result = authoring.write(shelf, id, data, allow_secret=allow_secret, replace=True)
     report(as_json, result, [authoring.outcome(result)])
 
 
@@ -129,6 +145,13 @@ def put(
 def rm(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
     """Remove a note for everyone. Its versions stay in the history."""
     chosen = select_team(team)
+    if (shelf := Shelf(chosen)).keeps_own and (file := shelf.own_file(own := shelf.find(id))):
+        if not checkout.is_committed(file):
+            copy = Device(chosen).rescue(file.name, file.read_bytes())
+            progress.warn(f"Git did not have this text, so it is kept in {copy}.")
+        file.unlink()
+        report(as_json, {"id": own, "published": False}, [f"Removed {file}. Commit that."])
+        return
     with cycle.working_on(chosen) as device:
         gate = notes.Gate(device)
         id = notes.find(id, gate.view.notes, chosen.project_here())
@@ -219,19 +242,26 @@ def show(
 ) -> None:
     """Print a note, exactly as it is stored."""
     chosen = select_team(team)
-    current, device = caches.rendered(chosen), Device(chosen)
-    view = device.view()
-    id = notes.find(id, notes.ever_written(device) if at else view.notes, chosen.project_here())
-    data = view.read(notes.blob_at(device, id, at) if at else view.notes[id])
-    fields = {"id": id, "commit": at} if at else catalog.listing(current, "id = ?", id)[0]
+    shelf = Shelf(chosen)
+    fields: dict[str, Any]
+    if at:
+        device = Device(chosen)
+        id = notes.find(id, notes.ever_written(device), chosen.project_here())
+        data, fields = device.view().read(notes.blob_at(device, id, at)), {"id": id, "commit": at}
+    else:
+        data = shelf.read(id := shelf.find(id))
+        fields = shelf.listing("id = ?", id)[0]
     if as_json:
-        report(True, fields | {"text": data.decode(), "path": str(chosen.memory / f"{id}.md")})
+        path = snapshot.note_file(shelf.current, id)
+        report(True, fields | {"text": data.decode(), "path": path})
     elif sys.stdout.isatty():
         print(progress.printable(data.decode("utf-8-sig").replace("\r", "")).rstrip("\n"))
     else:
         sys.stdout.buffer.write(data)
     if successor := fields.get("superseded_by"):
         progress.warn(f"This note is replaced by {successor}.")
+    if doubts := fields.get("stale"):
+        progress.warn(f"It may be stale: {citations.describe(doubts)}.")
 
 
 @note.command("list", epilog=examples("note list --project billing", "note list --rules --json"))
@@ -245,7 +275,7 @@ def list_(
 ) -> None:
     """List the team's notes."""
     where = "project = coalesce(?, project)" + " AND standing AND superseded_by IS NULL" * rules
-    found = catalog.listing(caches.rendered(select_team(team)), where, project)
+    found = Shelf(select_team(team)).listing(where, project)
     if rules:
         found.sort(key=lambda each: -SEVERITIES.index(each["severity"]))
     rows = [
@@ -264,6 +294,12 @@ def list_(
 def log(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
     """List a note's versions, each with its verified signer."""
     chosen = select_team(team)
+    if (shelf := Shelf(chosen)).keeps_own:
+        with suppress(KdgitError):
+            if file := shelf.own_file(shelf.find(id)):
+                progress.tell(f"This note is in the project's own repo. See: git log -- {file}")
+                report(as_json, [])
+                return
     device = Device(chosen)
     id = notes.find(id, notes.ever_written(device), chosen.project_here())
     versions = notes.versions(device, id)
@@ -273,6 +309,38 @@ def log(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
     report(as_json, [version._asdict() for version in versions], columns(rows))
     if paths.note_path(id) in device.outbox.edits:
         progress.tell("A newer change is queued on this device.")
+
+
+@note.command(epilog=examples("note stale", "note stale --json"))
+def stale(team: TeamName = None, as_json: AsJson = False) -> None:
+    """List this project's notes whose cited code has changed or gone in this checkout."""
+    shelf = Shelf(select_team(team))
+    if shelf.place.project == COMPANY:
+        raise KdgitError("This folder is in none of the team's projects.", "Run it in a checkout.")
+    cited = shelf.listing(
+        "cites != '[]' AND superseded_by IS NULL AND project = ?", shelf.place.project
+    )
+    found = [each for each in cited if each["stale"]]
+    report(as_json, found, columns([(n["id"], citations.describe(n["stale"])) for n in found]))
+    cure = " Correct each, or run `kdgit note confirm ID` if it still holds." * bool(found)
+    progress.tell(
+        f"{len(found)} of {count(len(cited), 'note')} with cited code may be stale.{cure}"
+    )
+
+
+@note.command(epilog=examples("note confirm billing/refunds", "note confirm refunds --cite api.py"))
+def confirm(id: NoteId, cite: Cite = None, team: TeamName = None, as_json: AsJson = False) -> None:
+    """Say that a note holds for the code as it is now, and record that code."""
+    shelf = Shelf(select_team(team))
+    result = authoring.confirm(shelf, shelf.find(id), cite or [])
+    lines = [authoring.outcome(result), f"It cites {', '.join(result['cites']) or 'no code'}."]
+    report(as_json, result, lines + [f"It no longer cites {path}." for path in result["gone"]])
+
+
+@note.command(hidden=True)
+def reindex(team: TeamName = None) -> None:
+    """For hooks: read this checkout's own notes."""
+    Shelf(select_team(team))
 
 
 def _read(file: str) -> bytes:

@@ -1,5 +1,6 @@
 """project ..."""
 
+import os
 import tomllib
 from collections import Counter
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.policy import globs, projects
 from kdgit.policy.person import require_person
+from kdgit.runtime import checks
 from kdgit.runtime.project import COMPANY
 from kdgit.sync import cycle, invites, people, policy_edits, registration
 from kdgit.sync.device import Device
@@ -23,7 +25,7 @@ project = typer.Typer(no_args_is_help=True)
 app.add_typer(
     project,
     name="project",
-    help="Say which checkouts get which notes.",
+    help="Say which checkouts get which notes, and start a repo's records.",
     rich_help_panel=SETUP,
     epilog=examples("project add billing", "project list"),
 )
@@ -128,6 +130,41 @@ def claims(
     found = _claims(Device(chosen), name)
     lines = [f"mode: {found['mode']}", f"exempt: {', '.join(['lock files', *found['exempt']])}"]
     report(as_json, {"name": name, **found}, lines)
+
+
+@project.command(epilog=examples("project scaffold"))
+def scaffold(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Start this repo's STATE.md, plans, decisions, logs and gate files. Nothing is overwritten."""
+    from kdgit.cli.governance import warn_of_ignored_files
+    from kdgit.governance import scaffold
+    from kdgit.governance.repo import Repo
+
+    done = scaffold.create(repo := Repo(os.getcwd(), team))
+    lines = [f"{'created' if is_new else 'kept':7} {path}" for path, is_new in done.items()]
+    lines.append('Next: fill in STATE.md, run `kdgit adr new "TITLE"`, and commit these files.')
+    if not (repo.place and repo.place.checks(checks.READ_GATE)):
+        lines.append("The gates need a team project, and: kdgit package set governance on")
+    created, kept = ([path for path in done if done[path] == state] for state in (True, False))
+    report(
+        as_json, {"created": created, "kept": kept, "ignored": warn_of_ignored_files(repo)}, lines
+    )
+
+
+@project.command(epilog=examples("project archive", "project archive --days 30 --dry-run"))
+def archive(
+    days: Annotated[int, typer.Option(min=0, max=36_500, help="Keep what is newer.")] = 90,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would do.")] = False,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Move old, dated sections of bugs.md and issues.md to archive/. Open ones stay."""
+    from kdgit.governance import scaffold
+    from kdgit.governance.repo import Repo
+
+    moved = list(scaffold.archive(Repo(os.getcwd(), team), days, dry_run=dry_run))
+    lines = [f"{each['heading']} -> {each['to']}" for each in moved]
+    total = f"{'Would move' if dry_run else 'Moved'} {count(len(moved), 'section')}."
+    report(as_json, moved, [*lines, total])
 
 
 def _claims(device: Device, name: str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-from contextlib import suppress
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -11,12 +10,13 @@ import typer
 
 from kdgit import clock, progress
 from kdgit.cli.common import FREE_TEXT, AsJson, TeamName, columns, count, examples, report
+from kdgit.governance import evidence
 from kdgit.home import select_team
 from kdgit.notes import secrets
 from kdgit.policy import examples as trial
 from kdgit.policy import layout, rules
 from kdgit.policy.layers import Standing
-from kdgit.runtime import journal, pause, scope
+from kdgit.runtime import pause, scope
 from kdgit.runtime.conditions import Conditions
 from kdgit.sync import caches, policy_edits
 from kdgit.sync.device import Device
@@ -77,6 +77,8 @@ def list_(project: Project = None, team: TeamName = None, as_json: AsJson = Fals
 
 def _does(described: dict[str, Any]) -> str:
     document = described["rule"]
+    if "check" in document:
+        return str(document.get("description") or f"check: {document['check']}")
     effect = next((key for key in ("deny", "ask", "prompt", "run", "note") if key in document), "")
     text = " ".join(" ".join(rules.listed(document.get(effect))).split())
     return f"{effect}: {text[:70]}{'…' * (len(text) > 70)}" if effect else ""
@@ -132,6 +134,8 @@ def _try(here: _Here, given: dict[str, Any], as_json: bool) -> None:
     call, conditions = trial.call_for({"tool": []}, given, os.getcwd()), Conditions(here.place)
     fired = []
     for name, standing in here.rules.items():
+        if "check" in standing.entry.document:
+            continue
         compiled = rules.compile(name, standing.entry.document)
         try:
             if compiled["event"] in events and trial.fires(compiled, call, conditions):
@@ -181,13 +185,11 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """List this device's refusals, shadow hits and pauses, the newest last."""
-    file, entries = select_team(team).path / journal.RULES, []
-    for part in filter(os.path.exists, (f"{file}.1", str(file))):
-        with open(part, "rb") as lines:
-            for line in lines:
-                with suppress(ValueError):
-                    entries.append(json.loads(line))
-    entries = [entry for entry in entries if name in (None, entry.get("rule"))][-limit:]
+    entries = [
+        entry
+        for entry in evidence.Log(select_team(team)).entries
+        if entry["outcome"] not in evidence.ROUTINE and name in (None, entry.get("rule"))
+    ][-limit:]
     for entry in entries:
         entry["time"] = clock.timestamp(entry["time"])
         if secrets.find(entry.get("subject") or ""):

@@ -81,8 +81,9 @@ def _probe(current: dict[str, Any], scratch: str) -> tuple[str, str, str] | None
         folder = _checkout(current, owner, scratch)
         columns, where = ("title", "description"), "project IN (?, ?)"
         rows = catalog.select(current, columns, where, owner, project.COMPANY)[:20]
-        for words in rows if scope.of_folder(folder, [current]).team else []:
-            if hits := recall.recall(current, owner, " ".join(words)):
+        place = scope.of_folder(folder, [current])
+        for words in rows if place.team else []:
+            if hits := recall.recall(place, " ".join(words)):
                 return folder, hits[0].id, " ".join(words)
     return None
 
@@ -112,4 +113,4 @@ def _run(agent: Agent, event: str, folder: str, fields: dict[str, Any]) -> str:
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return ""
     finally:
-        session.forget("notes", "prompts", "stale")
+        session.forget("notes", "prompts", "stale", "swept", "governed")

@@ -26,15 +26,68 @@ def staged(folder: Path) -> dict[str, Entry | None]:
     return {path: entry for path, entry in changes.items() if path in theirs}
 
 
+def is_committed(file: Path) -> bool:
+    asked = ("--no-optional-locks", "status", "--porcelain", "--ignored", "--", file.name)
+    done = process.attempt(file.parent, *_INERT, *asked)
+    return not done.returncode and not done.stdout
+
+
+def ignored(folder: Path, paths: list[str]) -> list[str]:
+    """By the person's own configuration too, since that decides what they commit."""
+    done = process.attempt(folder, *_INERT, "check-ignore", "--", *paths, env=_as_the_person())
+    return [path for path in paths if path in process.text(done.stdout).split("\n")]
+
+
+def hooks_folder(folder: Path) -> Path:
+    asked = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    return Path(process.text(process.git(folder, *asked, env=_as_the_person())).rstrip("\n"))
+
+
+def changed_since(folder: Path, commit: str) -> list[str] | None:
+    """Paths below `folder`, committed or not. None if the checkout lacks that commit."""
+    asked = ("diff", "--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff")
+    done = process.attempt(folder, *_INERT, *asked, "--end-of-options", commit, "--")
+    return None if done.returncode else process.fields(done.stdout)
+
+
+def added_lines(folder: Path) -> list[tuple[str, int, str]]:
+    """Of the Markdown files in the next commit: path, line number and text."""
+    asked = ("-c", "core.quotePath=false", "diff", "--cached", "-U0", "--relative", "--no-prefix")
+    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--", "*.md")
+    env = _with_the_index() | {"GIT_LITERAL_PATHSPECS": "0"}
+    found, path, number, in_header = [], "", 0, False
+    for line in (
+        process.git(folder, *_INERT, *asked, *plain, env=env).decode(errors="replace").split("\n")
+    ):
+        if line.startswith("diff "):
+            in_header = True
+        elif line.startswith("@@ "):
+            in_header, number = False, int(line.split()[2][1:].partition(",")[0])
+        elif in_header and line.startswith("+++ "):
+            path = line[4:].rstrip("\t")
+        elif line.startswith("+"):
+            found.append((path, number, line[1:].rstrip()))
+            number += 1
+    return found
+
+
+def _as_the_person() -> dict[str, str]:
+    shields = ("GIT_CONFIG_GLOBAL", "GIT_LITERAL_PATHSPECS")
+    return {name: value for name, value in process.environment().items() if name not in shields}
+
+
+def _with_the_index() -> dict[str, str]:
+    """`git commit -a` hands its hook a temporary index."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return process.environment() | ({"GIT_INDEX_FILE": os.path.abspath(index)} if index else {})
+
+
 def read_blob(folder: Path, blob: str) -> bytes:
     return process.git(folder, *_INERT, "cat-file", "blob", blob)
 
 
 def _staged_against(folder: Path, commit: str) -> dict[str, Entry | None]:
-    env = process.environment()
-    # `git commit -a` hands its hook a temporary index.
-    if index := os.environ.get("GIT_INDEX_FILE"):
-        env["GIT_INDEX_FILE"] = os.path.abspath(index)
+    env = _with_the_index()
     command = ("diff-index", "--cached", "-z", "--no-renames", commit, "--")
     records = process.fields(process.git(folder, *_INERT, *command, env=env))
     changes: dict[str, Entry | None] = {}

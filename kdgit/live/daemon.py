@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import watchfiles
 
-from kdgit import __version__, files, releases, resources
+from kdgit import __version__, files, releases, resources, semantic
 from kdgit.errors import KdgitError
 from kdgit.git import process, ssh
 from kdgit.home import Team, home, joined_teams
@@ -20,6 +20,7 @@ from kdgit.live import control, state
 from kdgit.live.worker import Worker, log
 from kdgit.policy import settings
 from kdgit.runtime import disk, processes, pulse, revival
+from kdgit.semantic import answering
 from kdgit.sync import caches
 
 WEDGED_SECONDS = 600
@@ -27,6 +28,7 @@ WEDGED_CODE = 4
 _TICK = 2.0
 _SLEPT_SECONDS = 30
 _MOST_MEMORY = 75 * 1024 * 1024
+_MEMORY_FOR_THE_MODEL = 400 * 1024 * 1024
 _LONGEST_LOG = 1_000_000
 _ENVIRONMENT = {
     "SSH_ASKPASS_REQUIRE": "never",
@@ -87,6 +89,7 @@ class Daemon:
         self._said: dict[str, object] = {}
         self._started = time.time()
         self._ticked = 0.0
+        self._recall = answering.Answering(log) if semantic.is_installed() else None
 
     def serve(self) -> NoReturn:
         for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -174,7 +177,8 @@ class Daemon:
             return
         if (code := _code_stamp()) != self._code and code[0]:
             self._start_again("another kdgit was installed")
-        if any(worker.syncs for worker in workers) and _memory() > _MOST_MEMORY:
+        most = _MOST_MEMORY + _MEMORY_FOR_THE_MODEL * ("numpy" in sys.modules)
+        if any(worker.syncs for worker in workers) and _memory() > most:
             self._start_again("a large sync has left it large")
 
     def _tell(self) -> None:
@@ -210,6 +214,7 @@ class Daemon:
     def _let_go(self) -> None:
         for worker in self._workers.values():
             worker.leaving = True
+        answering.close()
         process.end_all()
         ssh.close_connections()
         process.end_all()

@@ -70,10 +70,11 @@ def build(team: str | None) -> MCPServer:
         component: str | None = None,
         kind: Literal["lesson", "decision", "rule"] | None = None,
         paths: Annotated[list[str] | None, Field(description="Globs of files concerned.")] = None,
+        triggers: Annotated[list[str] | None, Field(description="Commands concerned.")] = None,
         supersedes: Annotated[list[str] | None, Field(description="Ids that it replaces.")] = None,
     ) -> str:
         """Publish a lesson that cost time and will come up again. The whole team can read it."""
-        fields = {"component": component, "kind": kind, "paths": paths}
+        fields = {"component": component, "kind": kind, "paths": paths, "triggers": triggers}
         with tools(ctx) as kdgit:
             return kdgit.add_note(title, text, project, fields, supersedes or [])
 

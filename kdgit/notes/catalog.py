@@ -3,19 +3,22 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kdgit import progress
 from kdgit.notes import postings, supersession
-from kdgit.runtime import catalog
+from kdgit.runtime import catalog, names
 from kdgit.runtime.pack import SEVERITIES
 
 if TYPE_CHECKING:
     from kdgit.notes.note import Note
     from kdgit.runtime.snapshot import Snapshot
+
+Cue = tuple[str, str, bytes | None]
+"""The check that looks for it, a text that must be there, and a compiled rule that must hold."""
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -26,14 +29,23 @@ CREATE TABLE IF NOT EXISTS notes (
     number INTEGER PRIMARY KEY, id TEXT UNIQUE, blob TEXT, project TEXT, title TEXT,
     description TEXT, component TEXT, kind TEXT, severity INTEGER, standing INTEGER,
     paths TEXT, triggers TEXT, supersedes TEXT, replaced_by TEXT, superseded_by TEXT,
-    keywords TEXT, body TEXT);
+    cites TEXT, topic TEXT, names_component INTEGER, is_rule INTEGER, keywords TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS by_topic ON notes (project, topic);
+CREATE TABLE IF NOT EXISTS cues (note INTEGER, kind TEXT, key TEXT, rule BLOB);
+CREATE INDEX IF NOT EXISTS by_key ON cues (kind, key, note);
+CREATE INDEX IF NOT EXISTS by_note ON cues (note);
 CREATE INDEX IF NOT EXISTS by_project ON notes (project, superseded_by, standing);
 """
-_LISTS = ("paths", "triggers", "supersedes")
+_LISTS = ("paths", "triggers", "cites", "supersedes")
 _PUBLIC = ("id", "title", "description", "project", "component", "kind", "severity", *_LISTS)
 
 
-def update(file: Path, wanted: Mapping[str, str], read: Callable[[str], bytes]) -> None:
+def update(
+    file: Path,
+    wanted: Mapping[str, str],
+    read: Callable[[str], bytes],
+    cues_of: "Callable[[Note], Iterable[Cue]]",
+) -> None:
     """Make the catalog in `file`, which nobody reads yet, hold these ids with these blobs."""
     with closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA + postings.SCHEMA)
@@ -42,11 +54,14 @@ def update(file: Path, wanted: Mapping[str, str], read: Callable[[str], bytes]) 
         for id in [id for id, blob in present.items() if wanted.get(id) != blob]:
             index.remove(_number(id))
             database.execute("DELETE FROM notes WHERE id = ?", (id,))
+            database.execute("DELETE FROM cues WHERE note = ?", (_number(id),))
         if new := [id for id, blob in wanted.items() if present.get(id) != blob]:
             from kdgit.notes.note import parse
 
             for id in progress.track(new, "Reading notes"):
-                _insert(database, parse(id, read(wanted[id])), wanted[id])
+                _insert(database, note := parse(id, read(wanted[id])), wanted[id])
+                rows = [(_number(id), *cue) for cue in dict.fromkeys(cues_of(note))]
+                database.executemany("INSERT INTO cues VALUES (?, ?, ?, ?)", rows)
         # A superseded note has no postings, so recall cannot find it.
         for id in _mark_superseded(database, wanted.keys()):
             index.remove(_number(id))
@@ -60,8 +75,8 @@ def update(file: Path, wanted: Mapping[str, str], read: Callable[[str], bytes]) 
 
 def listing(team: "Snapshot", where: str = "1", *values: object) -> list[dict[str, Any]]:
     """The public fields of the notes that meet an SQL condition."""
-    names = (*_PUBLIC, "superseded_by")
-    notes = [dict(zip(names, row, strict=True)) for row in select(team, names, where, *values)]
+    keys = (*_PUBLIC, "superseded_by")
+    notes = [dict(zip(keys, row, strict=True)) for row in select(team, keys, where, *values)]
     for note in notes:
         note.update({name: json.loads(note[name]) for name in _LISTS})
         note["severity"] = SEVERITIES[note["severity"]]
@@ -77,6 +92,7 @@ def select(team: "Snapshot", columns: Collection[str], where: str, *values: obje
 def _insert(database: sqlite3.Connection, note: "Note", blob: str) -> None:
     row = vars(note) | {name: json.dumps(getattr(note, name)) for name in _LISTS}
     row |= {"number": _number(note.id), "blob": blob, "standing": note.is_standing_rule}
+    row |= {"topic": names.topic(note.component), "is_rule": note.is_rule}
     row["keywords"] = " ".join(note.keywords)
     marks = ", ".join(f":{name}" for name in row)
     database.execute(f"INSERT INTO notes ({', '.join(row)}) VALUES ({marks})", row)
@@ -87,7 +103,7 @@ def _mark_superseded(database: sqlite3.Connection, ids: Collection[str]) -> list
         "SELECT id, supersedes, replaced_by FROM notes "
         "WHERE supersedes != '[]' OR replaced_by IS NOT NULL"
     )
-    claims = [(id, json.loads(names), replaced_by) for id, names, replaced_by in sorted(rows)]
+    claims = [(id, json.loads(old), replaced_by) for id, old, replaced_by in sorted(rows)]
     successors = supersession.successors(claims, ids)
     database.execute("UPDATE notes SET superseded_by = NULL WHERE superseded_by IS NOT NULL")
     database.executemany(

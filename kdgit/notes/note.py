@@ -16,6 +16,7 @@ SPELLINGS = {
     "severity": ("severity",),
     "paths": ("paths", "globs", "applyto"),
     "triggers": ("triggers",),
+    "cites": ("cites",),
     "supersedes": ("supersedes",),
     "superseded_by": ("superseded_by", "superseded-by"),
     "status": ("status",),
@@ -33,6 +34,7 @@ _SUPERSEDED_SECTION = re.compile(
 )
 _LONGEST_TITLE = 200
 _LONGEST_DESCRIPTION = 500
+_MOST_CITED = 20
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,14 @@ class Note:
     title: str
     description: str
     component: str
+    names_component: bool
+    """Whether its frontmatter does. Otherwise that is only its folder."""
     kind: str
     severity: int
     """An index into SEVERITIES, from 1 for info to 5 for critical."""
     paths: list[str]
     triggers: list[str]
+    cites: list[str]
     supersedes: list[str]
     replaced_by: str | None
     """What the note itself names as its successor."""
@@ -58,6 +63,10 @@ class Note:
         """Whether a session should hear of it before any prompt."""
         general_rule = self.kind == "rule" and not self.paths
         return self.severity >= SEVERITIES.index("medium" if general_rule else "high")
+
+    @property
+    def is_rule(self) -> bool:
+        return self.kind == "rule" or self.severity >= SEVERITIES.index("high")
 
 
 def read_fields(data: bytes) -> tuple[dict[str, Any], str]:
@@ -90,10 +99,12 @@ def parse(id: str, data: bytes) -> Note:
             text.get("description") or opening.summary or title, _LONGEST_DESCRIPTION
         ),
         component=text.get("component") or (folders[-1] if folders else "general"),
+        names_component=bool(text.get("component")),
         kind=text.get("kind", "").lower() or _kind(folders, file, "always" in fields),
         severity=_severity(text.get("severity", ""), "high" if always else "medium"),
         paths=items(fields.get("paths")),
         triggers=_texts(fields.get("triggers")),
+        cites=items(fields.get("cites"))[:_MOST_CITED],
         supersedes=items(fields.get("supersedes")),
         replaced_by=text.get("superseded_by") or _successor(text.get("status", ""), body),
         keywords=fields.get("keywords", []),

@@ -32,7 +32,7 @@ class Index:
 
     def __init__(self, team: "Snapshot") -> None:
         self._team = team
-        self._folder = Path(team["folder"], "cache/search")
+        self._folder = Path(team["folder"], "cache", team["catalog"]).with_name("search")
 
     def is_current(self) -> bool:
         return self._seal() == [self._team["catalog"], self._contents()]

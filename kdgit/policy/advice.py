@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from kdgit.policy import examples, layout, rules, validity
+from kdgit.runtime import checks
 
 ERROR, WARNING = "error", "warning"
 
-_ACTIONS = ("deny", "note", "run", "ask", "prompt")
+_ACTIONS = ("deny", "note", "run", "ask", "prompt", "check")
 _CONDITIONS = ("tool", "except", "match", "command", "paths", "content")
 _ON_TOOLS = (rules.TOOL_CALL, rules.TOOL_CHECK)
 _EVENTS_OF = {
@@ -36,6 +37,12 @@ def _on_rule(name: str, document: rules.Document) -> Iterator[tuple[str, str]]:
         meant = get_close_matches(key.lower(), known - document.keys(), 1, 0.75)
         hint = f"; did you mean {meant[0]}?" if meant else ""
         yield (ERROR if meant else WARNING), f"the key {key} is unknown and is ignored{hint}"
+    if "check" in document:
+        if document["check"] not in checks.ALL:
+            yield ERROR, f"there is no check {document['check']}; give {', '.join(checks.ALL)}"
+        if others := [key for key in (*_ACTIONS[:-1], *_CONDITIONS) if key in document]:
+            yield ERROR, f"a rule with check ignores {', '.join(others)}"
+        return
     event = rules.event_of(document)
     for key, events in _EVENTS_OF.items():
         if document.get(key) and event not in events:

@@ -39,11 +39,22 @@ class Compiled:
         }
 
     def _view(self, project: str | None) -> dict[str, Any]:
-        in_force = 1
-        for standing in self._policy.resolve(layout.RULES, project).values():
-            if not standing.entry.document.get("off"):
-                in_force |= 1 << self._number(standing.entry)
-        return {"rules": in_force, "commands": self._commands(project), **self._prompts(project)}
+        in_force, checks = 1, dict[str, dict[str, Any]]()
+        entries = [s.entry for s in self._policy.resolve(layout.RULES, project).values()]
+        for entry in entries:
+            if (document := entry.document).get("off"):
+                continue
+            if "check" not in document:
+                in_force |= 1 << self._number(entry)
+            elif not checks.get(document["check"], {}).get("locked"):
+                checks[document["check"]] = {
+                    "name": entry.name,
+                    "shadow": document.get("mode") == "shadow",
+                    "pausable": document.get("pausable", True),
+                    "locked": self._policy.is_locked(entry),
+                }
+        view = {"rules": in_force, "checks": checks, "commands": self._commands(project)}
+        return view | self._prompts(project)
 
     def _number(self, entry: Entry) -> int:
         if entry not in self._numbers:

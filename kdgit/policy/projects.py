@@ -1,13 +1,17 @@
 """The team's projects, as their project.toml files describe them."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Any
 
 from kdgit.errors import KdgitError
 from kdgit.policy import globs, validity
 from kdgit.runtime import project
 from kdgit.trust import paths
+
+_OF_MEMORY = ("store", "note_folders", "aliases", "components", "governance")
 
 
 def check_name(name: str) -> str:
@@ -44,4 +48,15 @@ def claim_settings(files: Mapping[str, str], read: Callable[[str], bytes]) -> di
             with suppress(ValueError):
                 exempt = [tuple(glob) for glob in globs.read(table.get("exempt", []))]
             found[path.split("/")[1]] = (table.get("mode", ""), exempt)
+    return found
+
+
+def memory_settings(files: Mapping[str, str], read: Callable[[str], bytes]) -> dict[str, Any]:
+    """What the packages memory and governance read of each project.toml."""
+    found = {}
+    for path in filter(paths.is_project_file, files):
+        table = validity.read_toml(read(files[path]))
+        known = {key: table[key] for key in _OF_MEMORY if key in table}
+        # An unknown key may hold a date, which a snapshot cannot.
+        found[path.split("/")[1]] = json.loads(json.dumps(known, default=str))
     return found

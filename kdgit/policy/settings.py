@@ -1,5 +1,7 @@
 """Every setting of `kdgit config`. A device's own value beats the company's."""
 
+import os
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -41,6 +43,14 @@ def _remote(text: str) -> str:
     if not text.strip():
         raise ValueError("a path or a git URL")
     return remote.locate(text)
+
+
+def _model(text: str) -> str:
+    if os.path.isdir(folder := os.path.expanduser(text)) or folder.startswith("/"):
+        return os.path.abspath(folder)
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", text):
+        raise ValueError("a folder, or OWNER/NAME of a model on Hugging Face")
+    return text
 
 
 _BOOLEAN = _one_of({"true": True, "false": False})
@@ -86,11 +96,29 @@ SETTINGS = {
         (DEVICE, COMPANY),
         "The most notes that one prompt brings; 0 turns recall off.",
     ),
+    "recall.model": Setting(
+        "Xenova/all-MiniLM-L6-v2",
+        _model,
+        (DEVICE,),
+        "For semantic recall: a model on Hugging Face, or a folder that holds one.",
+    ),
+    "recall.semantic": Setting(
+        True,
+        _BOOLEAN,
+        (DEVICE, COMPANY),
+        "Whether recall also goes by meaning, where the extra `semantic` is installed.",
+    ),
+    "recall.semantic_threshold": Setting(
+        recall.SEMANTIC_THRESHOLD,
+        _between(float, 0, 100),
+        (DEVICE, COMPANY),
+        "The fit that a note needs when recall goes by meaning.",
+    ),
     "recall.threshold": Setting(
         recall.THRESHOLD,
         _between(float, 0, 100),
         (DEVICE, COMPANY),
-        "The fit that a note needs; higher is quieter. `kdgit recall` shows fits.",
+        "The fit that a note needs by words; higher is quieter. `kdgit recall` shows fits.",
     ),
     "remote": Setting("", _remote, (DEVICE,), "The address of the team repo."),
     "sync.timeout": Setting(

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from kdgit.runtime.command import Command
     from kdgit.runtime.scope import Place
     from kdgit.runtime.wire import Event
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
 _SUBJECTS = ("command", "pattern", "url", "query", "prompt")
+_SEPARATORS = dict.fromkeys(b"\"'`;|&<>()=:,", " ")
 _PATHS = ("file_path", "notebook_path", "path", "dir_path")
 
 
@@ -35,9 +37,36 @@ class Call:
         """The file as it was named and, last, with links resolved."""
         self.edits: list[tuple[str | None, str]] = []
         """Old and new text. None stands for the whole file."""
+        self._commands: list[Command] | None = None
         if self.tools:
-            given = event.get("tool_input")
-            self._read_tool(self.tools[0], given if isinstance(given, dict) else {})
+            self._read_tool(self.tools[0], self.given)
+
+    @property
+    def given(self) -> "dict[str, Any]":
+        given = self.event.get("tool_input")
+        return given if isinstance(given, dict) else {}
+
+    def commands(self, place: "Place") -> "list[Command]":
+        """All that its shell line runs. Parsing doubles a hook's time."""
+        if self.shell_line and self._commands is None:
+            from kdgit.runtime import shell
+
+            libraries = place.team["policy"]["libraries"]
+            self._commands = shell.commands(self.shell_line, self.folder, libraries)
+        return self._commands or []
+
+    def output(self) -> str:
+        """All texts of its result or its error, however the agent nests them."""
+        waiting, texts = [self.event.get("error"), self.event.get("tool_response")], []
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, dict):
+                waiting += [item for key, item in value.items() if key != "returnDisplay"][::-1]
+            elif isinstance(value, list):
+                waiting += value[::-1]
+            elif isinstance(value, str):
+                texts.append(value)
+        return "\n".join(texts)
 
     def _read_tool(self, tool: str, given: "dict[str, Any]") -> None:
         texts = {key: value for key, value in given.items() if isinstance(value, str)}
@@ -62,6 +91,10 @@ class Call:
                 )
                 for edit in given.get("edits") or [texts]
             ]
+
+    def words(self) -> list[str]:
+        """Of its subject, roughly, without parsing."""
+        return self.subject.translate(_SEPARATORS).split()
 
     def haystack(self) -> str:
         parts = [self.subject, *self.paths, *(new for _, new in self.edits)]

@@ -58,6 +58,8 @@ class Command:
         self.fed_by: list[Command] = []
         self.text: str | None = None
         """What it prints, where the line itself shows that."""
+        self.given: str | None = None
+        """Its heredoc, or what is piped in, where the line shows that."""
         self._context = self.program
         self._read(words[1:])
 

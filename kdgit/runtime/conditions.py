@@ -18,7 +18,6 @@ class Conditions:
     def __init__(self, place: "Place") -> None:
         self._place = place
         self._matcher = Matcher()
-        self._parsed: dict[Call, list[Command]] = {}
 
     def hold(self, rule: "Rule", call: "Call") -> bool:
         """Raises TimeoutError for a pattern that backtracks badly."""
@@ -35,12 +34,7 @@ class Conditions:
         )
 
     def commands(self, call: "Call") -> "list[Command]":
-        if call.shell_line and call not in self._parsed:
-            from kdgit.runtime import shell
-
-            libraries = self._place.team["policy"]["libraries"]
-            self._parsed[call] = shell.commands(call.shell_line, call.folder, libraries)
-        return self._parsed.get(call, [])
+        return call.commands(self._place)
 
     def _fits(self, rule: "Rule", command: "Command") -> bool:
         if rule["command"] and not any(map(command.is_like, rule["command"])):

@@ -19,7 +19,7 @@ EVENTS = (
     "Stop",
     "SessionEnd",
 )
-CLAUDE_EVENTS = (*EVENTS, "StopFailure", "Interrupt")
+CLAUDE_EVENTS = (*EVENTS, "PostToolUseFailure", "StopFailure", "Interrupt")
 GEMINI_EVENTS = {
     "SessionStart": "SessionStart",
     "BeforeAgent": "UserPromptSubmit",

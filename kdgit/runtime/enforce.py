@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from kdgit.runtime import dialects, journal, pause, wire
+from kdgit.runtime import dialects, evidence, journal, pause, wire
 from kdgit.runtime.conditions import Conditions
 from kdgit.runtime.turn import fitting
 
@@ -41,7 +41,7 @@ def apply(turn: "Turn", place: "Place", candidates: "list[tuple[Rule, Call]]") -
                 effects.run(rule, call)
         except Exception as error:
             journal.fault(turn.home, error, rule["name"])
-    effects.finish()
+    effects.finish(fired)
 
 
 def _is_follow_up(turn: "Turn") -> bool:
@@ -56,6 +56,7 @@ class _Effects:
         self._turn = turn
         self._place = place
         self._notes: list[str] = []
+        self._logged: set[str] = set()
         self._deadline = time.monotonic() + SECONDS
 
     def state(self, rule: "Rule", call: "Call") -> bool:
@@ -87,7 +88,10 @@ class _Effects:
             finally:
                 os._exit(0)
 
-    def finish(self) -> None:
+    def finish(self, fired: "list[tuple[Rule, Call]]") -> None:
+        for rule, call in fired:
+            if rule["name"] not in self._logged:
+                self._log(rule, call, "fired")
         notes = list(dict.fromkeys(self._notes))
         shown = fitting(notes, _NOTES_ROOM)
         if left_out := len(notes) - len(shown):
@@ -150,14 +154,13 @@ class _Effects:
         return f"[kdgit] Rule {rule['name']} of team {self._place.team['team']}{verb} {text}"
 
     def _log(self, rule: "Rule", call: "Call", outcome: str) -> None:
-        journal.record(
-            self._place.team["folder"],
+        self._logged.add(rule["name"])
+        evidence.of_turn(
+            self._turn,
+            self._place,
             outcome,
             rule=rule["name"],
-            agent=self._turn.agent,
-            session=self._turn.session.id,
-            project=self._place.project,
             tool=call.tools[0] if call.tools else None,
             # Prompts and answers are never written down.
-            subject=call.subject[:_LOGGED_SUBJECT] if call.tools else None,
+            subject=call.subject[:_LOGGED_SUBJECT] if call.tools and outcome != "fired" else None,
         )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kdgit.runtime.scope import Place
     from kdgit.runtime.turn import Turn
 
+TITLES = "cache/handoff-titles"
 WAITING = "cache/handoffs"
 PICKED_UP = "state/picked-up"
 _MANY_EDITS = 25

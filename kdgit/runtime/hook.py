@@ -3,7 +3,7 @@
 import sys
 import time
 
-from kdgit.runtime import calls, dialects, disk, pulse, scope, snapshot, wire
+from kdgit.runtime import calls, checks, dialects, disk, pulse, scope, snapshot, wire
 from kdgit.runtime.turn import Turn
 
 TYPE_CHECKING = False
@@ -83,7 +83,7 @@ def _apply_rules(turn: Turn, place: "Place") -> None:
 def _reset(turn: Turn, place: "Place") -> None:
     """After this the model no longer has what it was given."""
     if turn.event.get("source") != "resume" and turn.event.get("trigger") != "auto":
-        turn.session.forget("notes", "prompts")
+        turn.session.forget("notes", "prompts", "reads", *checks.ALL)
 
 
 def _tell_the_person(turn: Turn, place: "Place") -> None:
@@ -123,12 +123,17 @@ def _give_notes(turn: Turn, place: "Place") -> None:
         return
     from kdgit.runtime import pack, recall
 
-    hits = recall.recall(place.team, place.project, str(turn.event.get("prompt") or ""))
+    hits = recall.recall(place, str(turn.event.get("prompt") or ""))
     seen = (turn.session.read("notes") or "").split("\n") if hits else []
     text, shown = pack.recalled(place.team, [h for h in hits if h.file not in seen], turn.room)
     if shown:
         turn.context.append(text)
         turn.session.add("notes", "".join(f"{hit.file}\n" for hit in shown))
+        from kdgit.runtime import evidence
+
+        pulled = any(hit.named for hit in shown)
+        rule = {"rule": place.view["checks"][checks.NAMED_NOTES]["name"]} if pulled else {}
+        evidence.of_turn(turn, place, "recalled", notes=[hit.id for hit in shown], **rule)
 
 
 _ANYWHERE = (_guard_own_files, _reset, _tell_the_person, pulse.end)
@@ -138,28 +143,37 @@ _WITH_EFFECTS = (
     pulse.keep_daemon,
     pulse.give_mail,
     pulse.give_handoffs,
+    checks.sweep,
 )
 """Left out when `doctor` runs the hook."""
 _ALIVE = (pulse.keep_presence, pulse.keep_daemon)
+_AFTER_A_COMMAND = (checks.sweep, checks.use_own_notes, checks.give_notes_on_errors)
 
 # Earlier steps get the room first. A session is marked idle before its box is looked into, so
 # that a letter is either found there or wakes it.
 _STEPS: "dict[str, tuple[Step, ...]]" = {
     "SessionStart": (
         *(_reset, _tell_the_person, _apply_rules, pulse.watch_mail, *_ALIVE),
-        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_opening),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail),
+        *(checks.use_own_notes, _give_opening, checks.give_overview, checks.sweep),
     ),
     "SubagentStart": (_give_prompts,),
     "PreCompact": (_reset,),
     "UserPromptSubmit": (
         *(_apply_rules, _give_command, _tell_the_person, *_ALIVE),
-        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_notes),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, checks.use_own_notes, _give_notes),
     ),
     "PreToolUse": (
-        *(_guard_own_files, pulse.allow_own_tools, _apply_rules, *_ALIVE),
+        *(_guard_own_files, checks.guard_home, pulse.allow_own_tools, _apply_rules, *_ALIVE),
+        *(checks.use_own_notes, checks.guard_commands, checks.gate_writes),
+        *(checks.guard_frontmatter, checks.watch_commits, checks.give_cued_notes),
         *(pulse.check_claims, _give_changed_prompts, pulse.give_mail),
     ),
-    "PostToolUse": (_apply_rules, *_ALIVE, pulse.claim, pulse.give_mail),
+    "PostToolUse": (
+        *(_apply_rules, *_ALIVE, pulse.claim, pulse.give_mail),
+        *(checks.note_reads, *_AFTER_A_COMMAND, checks.watch_commits),
+    ),
+    "PostToolUseFailure": _AFTER_A_COMMAND,
     "PermissionRequest": (_apply_rules, pulse.keep_presence),
     "Stop": (_apply_rules, *_ALIVE, pulse.give_mail, pulse.remind, pulse.stay_busy),
     "StopFailure": (pulse.keep_presence,),

@@ -1,12 +1,9 @@
-"""Two logs that never leave this machine: faults in hooks, and what rules did."""
+"""The log of faults in hooks. It never leaves this machine."""
 
 import os
 import time
 
-from kdgit.runtime import wire
-
 FAULTS = "faults.log"
-RULES = "state/rules.log"
 _LONGEST = 1_000_000
 
 
@@ -20,11 +17,6 @@ def fault(home: str, error: Exception, rule: str | None = None) -> None:
         place = f"at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}"
     cause = " ".join(str(error).split())[:200]
     _append(f"{home}/{FAULTS}", f"{time.time():.0f} {type(error).__name__} {place}: {cause}")
-
-
-def record(team_folder: str, outcome: str, **details: object) -> None:
-    entry = {"time": int(time.time()), "outcome": outcome, **details}
-    _append(f"{team_folder}/{RULES}", wire.dumps(entry))
 
 
 def _append(path: str, line: str) -> None:

@@ -32,7 +32,6 @@ BELL = "daemon/bell"
 
 STALE_HEARTBEAT = 30
 DAY = 86_400
-_SEPARATORS = dict.fromkeys(b"\"'`;|&<>()=:,", " ")
 _MOST_WORDS = 100
 _OWN_SERVER = {"name": "plugin:kdgit:kdgit", "source": "plugin"}
 _UNASKED_TOOLS = ("memory_search", "memory_read", "peers", "context", "send")
@@ -166,7 +165,7 @@ def _named_files(call: "Call") -> list[str]:
         return call.paths[-1:]
     if not call.shell_line and call.tools[:1] not in (("Grep",), ("Glob",)):
         return []
-    return call.paths + call.subject.translate(_SEPARATORS).split(None, _MOST_WORDS)[:_MOST_WORDS]
+    return call.paths + call.words()[:_MOST_WORDS]
 
 
 def holders(team_folder: str, path: str) -> list[str]:

@@ -2,24 +2,30 @@
 
 from math import log
 
-from kdgit.runtime import catalog, prompts, snapshot, vocabulary, words
+from kdgit.runtime import catalog, checks, meaning, names, prompts, vocabulary, words
 from kdgit.runtime.excerpt import excerpt
+from kdgit.runtime.hits import Hit
 from kdgit.runtime.project import COMPANY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection
     from typing import Any
 
-    from kdgit.runtime.snapshot import Snapshot
+    from kdgit.runtime.meaning import Ask, Similarities
+    from kdgit.runtime.scope import Place
 
 MOST_NOTES = 3
 THRESHOLD = 1.23
+SEMANTIC_THRESHOLD = 0.6
 
 _IMAGINED_NOTES = 20
 """Ordinary notes that are thought of as added to the team's, so that one note has statistics."""
 _SMALL_TEAM_BONUS = 0.5
 _TITLE_BONUS = 1.0
+_WORDS_WEIGHT = 0.2
+"""Beside the similarity in meaning, which is a cosine."""
 _STOP_WEIGHT = 0.5
 _CANDIDATES = 20
 _POSTINGS_BUDGET = 3_000
@@ -29,20 +35,6 @@ _STOP = (0.5, 0.0)
 _EVERYDAY = (0.15, 0.7)
 _TECHNICAL = (0.15, 1.0)
 _SPECIFIC = (0.002, 1.0)
-
-
-class Hit:
-    def __init__(self, team: "Snapshot", id: str, title: str, description: str) -> None:
-        self.id = id
-        self.title = title
-        self.description = description
-        self.file = snapshot.note_file(team, id)
-        self.excerpt = ""
-        self.matched: list[str] = []
-        self.score = 0.0
-        """Orders the notes."""
-        self.fit = 0.0
-        """Decides between giving this note and silence."""
 
 
 class _Term:
@@ -61,20 +53,37 @@ class _Term:
         self.rarity = -log((holders + _IMAGINED_NOTES * share) / (notes + _IMAGINED_NOTES))
 
 
-def recall(team: "Snapshot", project: str, prompt: str) -> list[Hit]:
-    """What the prompt hook gives."""
-    hits = rank(team, project, prompt, team["recall_limit"])
-    return [hit for hit in hits if hit.fit > team["recall_threshold"]]
+def recall(place: "Place", prompt: str, ask: "Ask" = meaning.ask_daemon) -> list[Hit]:
+    """What the prompt hook gives: notes named by id, those that fit, and a named component's."""
+    limit, text = place.team["recall_limit"], prompts.typed_text(prompt)
+    hits = [hit for hit in rank(place, prompt, limit, ask) if hit.fit > hit.needed]
+    if not text or not limit or not place.checks(checks.NAMED_NOTES):
+        return hits
+    database = catalog.connect(place.team)
+    by_id = names.by_id(database, place, text)
+    named = names.by_component(database, place, text) | by_id
+    if named:
+        from kdgit.runtime import verdicts
+
+        if verdicts.mode(place, checks.NAMED_NOTES) == verdicts.ENFORCE:
+            known = {hit.number: hit for hit in hits}
+            order = list(dict.fromkeys([*by_id, *known, *named]))[:limit]
+            hits = [known.get(number) or Hit(database, place, number) for number in order]
+            for hit in hits:
+                hit.named = named.get(hit.number, "")
+    database.close()
+    return hits
 
 
-def rank(team: "Snapshot", project: str, prompt: str, limit: int) -> list[Hit]:
+def rank(place: "Place", prompt: str, limit: int, ask: "Ask" = meaning.ask_daemon) -> list[Hit]:
     """The project's and the company's best notes, fitting or not."""
-    asked = list(dict.fromkeys(words.terms(prompts.typed_text(prompt))))
+    text = prompts.typed_text(prompt)
+    asked = list(dict.fromkeys(words.terms(text)))
     if not limit or all(word in vocabulary.STOP for word in asked):
         return []
-    database = catalog.connect(team)
+    answer, database = ask(place, text), catalog.connect(place.team)
     try:
-        return _Ranking(database, (project, COMPANY), asked).best(team, limit)
+        return _Ranking(database, (place.project, COMPANY), asked).best(place, limit, answer)
     finally:
         database.close()
 
@@ -98,34 +107,44 @@ class _Ranking:
         self.unit = _Term("", "", 1, notes).rarity
         self.scale = self._scale(notes)
 
-    def best(self, team: "Snapshot", limit: int) -> list[Hit]:
-        numbers = ",".join(map(str, self._candidates(max(limit, _CANDIDATES))))
+    def best(
+        self, place: "Place", limit: int, answer: "Callable[[], Similarities | None]"
+    ) -> list[Hit]:
+        count = max(limit, _CANDIDATES)
+        candidates, near = self._candidates(count), answer() or {}
+        scores, evidence = self._weigh([*candidates, *self._best_of(near, count)])
+        fits = {note: sum(evidence[note].values()) * self.scale for note in scores}
+        needed = place.team["recall_threshold"]
+        if near:
+            farthest, needed = min(near.values()), place.team["semantic_threshold"]
+            scores = {n: near.get(n, farthest) + _WORDS_WEIGHT * scores[n] for n in scores}
+            fits = {n: near.get(n, farthest) + _WORDS_WEIGHT * fits[n] for n in fits}
+        hits = [Hit(self.database, place, note) for note in self._best_of(scores, limit)]
+        for hit in hits:
+            worth = evidence[note := hit.number]
+            hit.matched = [self.terms[s].word for s in sorted(worth, key=lambda s: (-worth[s], s))]
+            hit.score, hit.fit, hit.needed = scores[note], fits[note], needed
+            hit.similarity = near.get(note)
+            hit.excerpt = excerpt(hit.body, hit.description, worth)
+        return hits
+
+    def _weigh(self, notes: list[int]) -> tuple[dict[int, float], dict[int, dict[str, float]]]:
+        """Each note's score by words, and what each telling word adds to its fit."""
         known = [stem for stem, term in self.terms.items() if term.holders]
-        scores: dict[int, float] = {}
-        evidence: dict[int, dict[str, float]] = {}
-        columns = "note, stem, strength, title_share FROM postings"
-        for note, stem, strength, share in self._rows(columns, known, f"AND note IN ({numbers})"):
+        scores = dict.fromkeys(notes, 0.0)
+        evidence: dict[int, dict[str, float]] = {note: {} for note in notes}
+        columns, among = (
+            "note, stem, strength, title_share FROM postings",
+            ",".join(map(str, notes)),
+        )
+        for note, stem, strength, share in self._rows(columns, known, f"AND note IN ({among})"):
             term = self.terms[stem]
             worth = term.rarity * strength / self.unit
-            scores[note] = (
-                scores.get(note, 0)
-                + worth * (1 if term.weight else _STOP_WEIGHT)
-                + _TITLE_BONUS * share
-            )
+            weight = 1 if term.weight else _STOP_WEIGHT
+            scores[note] += (worth * weight + _TITLE_BONUS * share) * self.scale
             if term.weight:
-                evidence.setdefault(note, {})[stem] = worth * term.weight
-        hits = []
-        for note in self._best_of(scores, limit):
-            query = "SELECT id, title, description, body FROM notes WHERE number = ?"
-            id, title, description, body = self.database.execute(query, (note,)).fetchone()
-            hit = Hit(team, id, title, description)
-            ordered = sorted(evidence[note], key=lambda stem: (-evidence[note][stem], stem))
-            hit.matched = [self.terms[stem].word for stem in ordered]
-            hit.score = scores[note] * self.scale
-            hit.fit = sum(evidence[note].values()) * self.scale
-            hit.excerpt = excerpt(body, description, evidence[note])
-            hits.append(hit)
-        return hits
+                evidence[note][stem] = worth * term.weight
+        return scores, evidence
 
     def _scale(self, notes: int) -> float:
         """The more a prompt says, the more of it matches some note by chance."""

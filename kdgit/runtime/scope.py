@@ -28,6 +28,15 @@ class Place:
         views = self.team["policy"]["views"]
         return views.get(self.project) or views[project.COMPANY]  # type: ignore[no-any-return]
 
+    @property
+    def settings(self) -> "dict[str, Any]":
+        """From the project's project.toml."""
+        return self.team["projects"].get(self.project, {})  # type: ignore[no-any-return]
+
+    def checks(self, name: str) -> bool:
+        """Whether a rule in force has this built-in `check`."""
+        return name in self.view["checks"]
+
 
 def of_session(folder: str, teams: "list[Snapshot]") -> Place:
     """The session's folder decides. Outside every project, so that a `cd` drops no rule, the

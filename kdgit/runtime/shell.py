@@ -197,6 +197,7 @@ class _Reader:
         command.fed_by = self._piped
         self.found.append(command)
         given = self._redirect(command, redirects)
+        command.given = self._piped[-1].text if given is None and self._piped else given
         self._follow(command, given)
         if command.program in (*wrappers.SHELLS, "eval", "source", "."):
             self._run_script(command, given, sources)

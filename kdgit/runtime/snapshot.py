@@ -42,4 +42,4 @@ def folders(home: str) -> list[str]:
 
 
 def note_file(snapshot: "Snapshot", id: str) -> str:
-    return f"{snapshot['folder']}/memory/{id}.md"
+    return str(snapshot.get("own_notes", {}).get(id) or f"{snapshot['folder']}/memory/{id}.md")

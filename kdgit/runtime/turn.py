@@ -44,6 +44,11 @@ class Turn:
         """What may only be done once the answer is out."""
         self.exit_code = 0
 
+    def own(self, kind: str) -> str:
+        """The name of a session's file, apart for each subagent, whose context is its own."""
+        subagent = self.event.get("agent_id")
+        return f"{kind}-{_file_name(str(subagent))}" if subagent else kind
+
     @property
     def room(self) -> int:
         return ROOM - sum(map(size, self.context))
@@ -58,10 +63,10 @@ class Session:
     def __init__(self, home: str, id: str) -> None:
         self.id = id
         self._folder = f"{home}/{SESSIONS}"
-        self.name = "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
+        self.name = _file_name(id)
 
     def read(self, kind: str) -> str | None:
-        return disk.read(self._file(kind))
+        return disk.read(self.file(kind))
 
     def add(self, kind: str, text: str) -> None:
         self.write(kind, text, "ab")
@@ -73,7 +78,7 @@ class Session:
                 posix.mkdir(self._folder, 0o700)
             except FileExistsError:
                 pass
-            with open(self._file(kind), mode) as file:
+            with open(self.file(kind), mode) as file:
                 file.write(text.encode(errors="surrogateescape"))
         except (OSError, ValueError) as error:
             from kdgit.runtime import journal
@@ -83,12 +88,16 @@ class Session:
     def forget(self, *kinds: str) -> None:
         for kind in kinds:
             try:
-                posix.unlink(self._file(kind))
+                posix.unlink(self.file(kind))
             except OSError:
                 pass
 
-    def _file(self, kind: str) -> str:
+    def file(self, kind: str) -> str:
         return f"{self._folder}/{self.name}.{kind}"
+
+
+def _file_name(id: str) -> str:
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
 
 
 def hold_lock(folder: str, *, wait: bool = False) -> bool:

@@ -1,21 +1,27 @@
 """Writing one note, for a command or a tool."""
 
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from kdgit import progress
+from kdgit import files, progress
 from kdgit.errors import KdgitError
+from kdgit.git import checkout
 from kdgit.home import Team
-from kdgit.notes import compose
-from kdgit.policy import projects
+from kdgit.notes import ageing, catalog, compose, likeness
+from kdgit.policy import person, projects
+from kdgit.runtime import checks, citations, frontmatter, scope
 from kdgit.runtime.project import COMPANY
 from kdgit.sync import caches, cycle, notes
 from kdgit.sync.device import Device
+from kdgit.sync.shelf import Shelf
 from kdgit.trust import paths
 
 
 def add(
-    team: Team,
+    shelf: Shelf,
     project: str,
     title: str,
     body: bytes,
@@ -23,36 +29,115 @@ def add(
     *,
     name: str | None = None,
     supersedes: Iterable[str] = (),
+    cites: Iterable[str] = (),
     allow_secret: bool = False,
 ) -> dict[str, Any]:
     id = notes.clean_id(name or compose.slug(title)).removeprefix(f"{project}/")
-    known = Device(team).view().notes
-    replaced = [notes.find(old, known, project) for old in supersedes]
-    data = compose.compose(title, body, {**fields, "supersedes": replaced})
-    return write(team, f"{project}/{id}", data, allow_secret=allow_secret, replace=False)
+    replaced = [notes.find(old, shelf.ids(), project) for old in supersedes]
+    text = body.decode(errors="replace")
+    cited = cited_code(shelf, project, cites, " ".join([title, text, *(fields.get("paths") or [])]))
+    data = compose.compose(title, body, {**fields, "supersedes": replaced, "cites": cited})
+    alike = likeness.similar(scope.Place(shelf.current, project, "", ""), title, text)
+    result = write(shelf, f"{project}/{id}", data, allow_secret=allow_secret, replace=False)
+    alike = [other for other in alike if other not in (result["id"], *replaced)]
+    return result | {"cites": [citations.parts(each)[0] for each in cited], "similar": alike}
 
 
-def write(team: Team, id: str, data: bytes, *, allow_secret: bool, replace: bool) -> dict[str, Any]:
-    with cycle.working_on(team) as device:
+def cited_code(shelf: Shelf, project: str, named: Iterable[str], text: str) -> list[str]:
+    root, named = shelf.place.root, list(named)
+    if project != shelf.place.project or project == COMPANY:
+        if named:
+            raise KdgitError("A note cites code of its own project.", "Run this in its checkout.")
+        return []
+    present = []
+    with suppress(KdgitError):  # A project need not be a git checkout.
+        present = checkout.list_files(Path(root), untracked=True)
+    return ageing.merged(ageing.named(root, named), ageing.mentioned(root, present, text))
+
+
+def confirm(shelf: Shelf, id: str, named: Iterable[str]) -> dict[str, Any]:
+    """Record the code that a note cites as it is now. What is gone is no longer cited."""
+    if id.partition("/")[0] != shelf.place.project or shelf.place.project == COMPANY:
+        raise KdgitError(
+            f"{id} is not a note of this folder's project, so its code is not here.",
+            "Run this in a checkout of its project.",
+        )
+    data, old = shelf.read(id), catalog.listing(shelf.current, "id = ?", id)[0]["cites"]
+    kept = [new for each in old if (new := citations.renewed(shelf.place.root, each))]
+    given = cited_code(shelf, shelf.place.project, named, "")
+    found = [] if old else cited_code(shelf, shelf.place.project, [], data.decode("utf-8-sig"))
+    cited = ageing.merged(given, kept + found)
+    if not cited and not old:
+        raise KdgitError(f"{id} names no file of this checkout.", "Give one with --cite PATH.")
+    data = compose.with_field(data, "cites", cited)
+    result = write(shelf, id, data, allow_secret=False, replace=True)
+    gone = sorted({*map(ageing.file_of, old)} - {*map(ageing.file_of, cited)})
+    return result | {"cites": [citations.parts(each)[0] for each in cited], "gone": gone}
+
+
+def check_frontmatter(shelf: Shelf, id: str, data: bytes) -> None:
+    """An agent can write it again at once. A person's file is taken as it is."""
+    if not (problem := frontmatter.problem(data.decode(errors="replace"))):
+        return
+    place = scope.Place(shelf.current, id.partition("/")[0], "", "")
+    if person.agent_marker() and place.checks(checks.FRONTMATTER):
+        from kdgit.runtime import verdicts
+
+        if verdicts.mode(place, checks.FRONTMATTER) == verdicts.ENFORCE:
+            raise KdgitError(f"The note's frontmatter is bad: {problem}.", frontmatter.TEMPLATE)
+    progress.warn(f"The note's frontmatter is bad: {problem}.\n{frontmatter.TEMPLATE}")
+
+
+def write(
+    shelf: Shelf, id: str, data: bytes, *, allow_secret: bool, replace: bool
+) -> dict[str, Any]:
+    if file := shelf.file_for(id):
+        notes.Gate(Device(shelf.team), allow_secret=allow_secret).require(id, data)
+        return _write_file(shelf, file, data, replace=replace)
+    with cycle.working_on(shelf.team) as device:
         gate = notes.Gate(device, allow_secret=allow_secret)
         id = gate.existing(id)
         gate.require(id, data)
         old = gate.view.notes.get(id)
         if old and not replace and gate.view.read(old) != data:
-            raise KdgitError(
-                f"There is already a note {id}.",
-                "Replace its text with `kdgit note put`, or give this one another --id.",
-            )
+            raise _taken(id)
         verb = "Update" if old else "Add"
         published = cycle.submit(device, f"{verb} {id}", {paths.note_path(id): data})
         warn_if_unregistered(device, id)
-    return {"id": id, "path": str(team.memory / f"{id}.md"), "published": published}
+    return {"id": id, "path": str(shelf.team.memory / f"{id}.md"), "published": published}
+
+
+def _write_file(shelf: Shelf, file: Path, data: bytes, *, replace: bool) -> dict[str, Any]:
+    if not file.resolve().is_relative_to(shelf.place.root):
+        raise KdgitError(f"{file} leads out of the checkout.", "Change note_folders.")
+    if file.exists() and not replace and file.read_bytes() != data:
+        raise _taken(shelf.id_of(file))
+    files.replace_content(file, data, mode=0o644)
+    return {"id": shelf.id_of(file), "path": str(file), "published": False, "store": "files"}
+
+
+def _taken(id: str) -> KdgitError:
+    return KdgitError(
+        f"There is already a note {id}.",
+        "Replace its text with `kdgit note put`, or give this one another --id.",
+    )
 
 
 def outcome(result: dict[str, Any]) -> str:
+    if "store" in result:
+        return (
+            f"Wrote {result['id']} to {os.path.relpath(result['path'])}. Commit it with the code."
+        )
     if result["published"]:
         return f"Published {result['id']}."
     return f"Saved {result['id']} on this device, queued for the next sync."
+
+
+def likeness_warning(result: dict[str, Any]) -> str:
+    return (
+        f"This may be a near-duplicate of {', '.join(result['similar'])}. If so, improve that one "
+        f"with `kdgit note put`, and remove this one: kdgit note rm {result['id']}"
+    ) * bool(result["similar"])
 
 
 def project_for(team: Team, name: str | None) -> str:

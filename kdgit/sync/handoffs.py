@@ -69,11 +69,16 @@ def render(device: Device, view: View) -> list[str]:
         if handoff["to"] in (None, device.team.user):
             waiting.setdefault(handoff["project"], []).append(handoff)
     files.write_atomic(device.team.path / handoffs.WAITING, marshal.dumps(waiting), durable=False)
+    titles = [
+        (path.removeprefix(FOLDER).removesuffix(".md"), _first_line(view.read(view.files[path])))
+        for path in sorted(filter(_is_handoff, view.files))
+    ]
+    files.write_atomic(device.team.path / handoffs.TITLES, marshal.dumps(titles), durable=False)
     return sorted(waiting)
 
 
 def is_rendered(team: Team) -> bool:
-    return (team.path / handoffs.WAITING).exists()
+    return all((team.path / name).exists() for name in (handoffs.WAITING, handoffs.TITLES))
 
 
 def has_receipts_to_queue(team: Team) -> bool:
@@ -138,6 +143,11 @@ class _Reader:
         if path in self._device.outbox.edits:
             return int(time.time())
         return self._device.store.commit(max(self._writes[path]).commit).claimed_time
+
+
+def _first_line(data: bytes) -> str:
+    text = re.sub(r"(?s)\A---.*?\n---", "", data.decode("utf-8-sig", "replace"))
+    return " ".join(text.strip().partition("\n")[0].lstrip("# ").split())[:100]
 
 
 def _is_handoff(path: str) -> bool:

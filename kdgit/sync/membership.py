@@ -17,7 +17,7 @@ from kdgit.errors import KdgitError, Rewound
 from kdgit.git import remote
 from kdgit.home import Team, home, joined_teams
 from kdgit.placement import Placement
-from kdgit.policy import validity
+from kdgit.policy import layout, validity
 from kdgit.runtime import notices, project, turn
 from kdgit.runtime.handoffs import PICKED_UP
 from kdgit.sync import cycle, invites, render, requests
@@ -141,6 +141,7 @@ def _push_first_commit(device: Device, company: str, email: str) -> None:
         paths.TEAM_FILE: toml.edit(
             "", {("format",): validity.FORMAT, ("company",): company}
         ).encode(),
+        layout.PACKAGE_STATES: toml.edit("", {("packages", "memory"): "on"}).encode(),
         first.path: first.signed_by(key),
         "README.md": _README.format(company=company).encode(),
     }

@@ -9,7 +9,7 @@ from kdgit import clock, files
 from kdgit.errors import KdgitError
 from kdgit.home import Team
 from kdgit.policy import layout
-from kdgit.runtime import journal, pause
+from kdgit.runtime import evidence, pause
 from kdgit.sync.device import Device
 
 _UNITS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
@@ -42,14 +42,14 @@ def start(team: Team, length: int, reason: str, names: list[str]) -> list[str]:
         if name in firm:
             raise KdgitError(f"The rule {name} cannot be paused.", "Ask an admin to correct it.")
     record = {"until": int(time.time()) + length, "reason": reason, "rules": names}
-    journal.record(str(team.path), "pause", user=team.user, **record)
+    evidence.record(str(team.path), "pause", user=team.user, **record)
     files.write_atomic(team.path / pause.FILE, json.dumps(record).encode())
     return firm
 
 
 def end(team: Team) -> bool:
     if paused := describe(team):
-        journal.record(str(team.path), "resume", user=team.user)
+        evidence.record(str(team.path), "resume", user=team.user)
     (team.path / pause.FILE).unlink(missing_ok=True)
     return bool(paused)
 

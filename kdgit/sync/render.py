@@ -4,6 +4,7 @@ import hashlib
 import marshal
 import shutil
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from kdgit import __version__, files
 from kdgit.agents import installation
 from kdgit.home import Team, home
 from kdgit.policy import projects
-from kdgit.runtime import snapshot, turn
+from kdgit.runtime import evidence, own_notes, snapshot, turn
 from kdgit.sync import caches, handoffs
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
@@ -41,7 +42,7 @@ def render(device: Device) -> "Snapshot":
         parts: Snapshot = {"source": source, "baseline": device.accepted.baseline}
         parts["handoffs"] = handoffs.render(device, view)
         current = _swap(team, view, current, parts | policy.write())
-        _forget_old_sessions()
+        _forget_what_is_old(team)
     memory.prune()
     policy.prune()
     installation.refresh()
@@ -49,15 +50,17 @@ def render(device: Device) -> "Snapshot":
 
 
 def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot") -> "Snapshot":
+    from kdgit.policy import cues
+
     name = f"catalog-{_digest(__version__, parts['baseline'], sorted(view.notes.items()))}.db"
     if current and current["baseline"] != parts["baseline"]:
         # An updated catalog or index keeps deleted text in its free space.
-        shutil.rmtree(team.cache / "search", ignore_errors=True)
+        for folder in (team.cache / "search", team.cache / "meaning", team.path / own_notes.CACHE):
+            shutil.rmtree(folder, ignore_errors=True)
         current = None
     if not current or current["catalog"] != name:
-        _build_catalog(
-            team.cache / name, team.cache / current["catalog"] if current else None, view
-        )
+        previous = team.cache / current["catalog"] if current else None
+        build_catalog(team.cache / name, previous, view.notes, view.read)
     folders = team.settings.get("folders", {}).items()
     new = parts | {
         "format": snapshot.FORMAT,
@@ -74,21 +77,29 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "claims": projects.claim_settings(view.files, view.read),
         "recall_limit": view.setting("recall.limit")[0],
         "recall_threshold": view.setting("recall.threshold")[0],
+        "semantic": view.setting("recall.semantic")[0],
+        "semantic_threshold": view.setting("recall.semantic_threshold")[0],
+        "model": view.setting("recall.model")[0],
+        "projects": projects.memory_settings(view.files, view.read),
     }
+    new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})
     files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
     for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:
         old.unlink()
     return new | {"folder": str(team.path)}
 
 
-def _build_catalog(file: Path, previous: Path | None, view: View) -> None:
+def build_catalog(
+    file: Path, previous: Path | None, notes: Mapping[str, str], read: Callable[[str], bytes]
+) -> None:
     from kdgit.notes import catalog
+    from kdgit.policy import cues
 
     draft = file.with_name("catalog-draft")
     draft.unlink(missing_ok=True)
     if previous:
         shutil.copyfile(previous, draft)
-    catalog.update(draft, view.notes, view.read)
+    catalog.update(draft, notes, read, cues.of_note)
     files.flush(draft)
     draft.replace(file)
 
@@ -99,11 +110,15 @@ def _write_signers(device: Device) -> None:
     files.write_atomic(device.team.allowed_signers, "".join(lines).encode(), durable=False)
 
 
-def _forget_old_sessions() -> None:
-    oldest = time.time() - _SESSION_DAYS * 86_400
-    for file in (home() / turn.SESSIONS).glob("*"):
-        if (stamp := caches.stamp(file)) and stamp[1] / 1e9 < oldest:
-            file.unlink(missing_ok=True)
+def _forget_what_is_old(team: Team) -> None:
+    for folder, pattern, days in (
+        (home() / turn.SESSIONS, "*", _SESSION_DAYS),
+        (team.path / own_notes.CACHE, "*", _SESSION_DAYS),
+        (team.path / evidence.FOLDER, "*.jsonl", evidence.DAYS),
+    ):
+        for path in folder.glob(pattern):
+            if (stamp := caches.stamp(path)) and stamp[1] / 1e9 < time.time() - days * 86_400:
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
 def _digest(*parts: object) -> str:

@@ -2,12 +2,17 @@
 
 import json
 import math
+import os
 import re
 import sqlite3
+from functools import partial
 from pathlib import Path
 
-from kdgit.runtime import recall, snapshot, vocabulary, words
+from kdgit.notes import evaluation
+from kdgit.runtime import prompts, recall, scope, snapshot, vocabulary, words
+from kdgit.semantic.asking import Patiently
 from tests.benchmarks import corpus
+from tests.support.machines import HUB_ENVIRONMENT
 
 PROMPTS = Path(__file__).parent / "prompts"
 
@@ -21,8 +26,8 @@ def collections():
     lessons = corpus.markdown(corpus.DATA / "lessons/compound-engineering")
     yield "lessons, tuning", [(lessons, corpus.rows(PROMPTS / "lessons-tuning.jsonl"))]
     for use in ("tuning", "held-out"):
-        prompts = corpus.rows(PROMPTS / f"til-{use}.jsonl")
-        yield f"til, {use}", [(til, prompts)]
+        rows = corpus.rows(PROMPTS / f"til-{use}.jsonl")
+        yield f"til, {use}", [(til, rows)]
         teams = [
             ({name: text.encode() for name, text in team["notes"].items()}, team["prompts"])
             for team in json.loads((PROMPTS / f"teams-{use}.json").read_text())
@@ -32,7 +37,7 @@ def collections():
             yield "  its teams of one note", [team for team in teams if len(team[0]) == 1]
             yield (
                 "til's long prompts, held-out",
-                [(til, [p for p in prompts if p["kind"] == "long"])],
+                [(til, [p for p in rows if p["kind"] == "long"])],
             )
 
 
@@ -42,16 +47,20 @@ class Kdgit:
     def __init__(self, world):
         self.admin = world.found()
         self.projects = {}
+        self.patiently = Patiently()
 
-    def __call__(self, notes):
+    def __call__(self, notes, by_meaning):
         key = hash(tuple(notes.items()))
         if key not in self.projects:
             self.projects[key] = f"p{len(self.projects)}"
             self.admin.import_notes(notes, "--allow-secret", project=self.projects[key])
-        team, project = snapshot.load(str(self.admin.team)), self.projects[key]
+        team = snapshot.load(str(self.admin.team)) | {"semantic": by_meaning}
+        place = scope.Place(team, self.projects[key], "", "")
 
         def answer(prompt):
-            lists = recall.rank(team, project, prompt, 10), recall.recall(team, project, prompt)
+            near = self.patiently(place, prompts.typed_text(prompt))
+            ranked = recall.rank(place, prompt, evaluation.RANKED, lambda *_: near)
+            lists = recall.recall(place, prompt, lambda *_: near), ranked
             return [[f"{hit.id.partition('/')[2]}.md" for hit in hits] for hits in lists]
 
         return answer
@@ -81,36 +90,28 @@ def baseline(notes):
                 scores[names[row - 1]] = scores.get(names[row - 1], 0) + score / (1 + stop)
         best = sorted(scores, key=scores.get, reverse=True)[:10]
         needed = 1.56 * unit * max(1, mass / unit) ** 0.25 if unit > 0 else math.inf
-        return best, [name for name in best[:3] if scores[name] > needed]
+        return [name for name in best[:3] if scores[name] > needed], best
 
     return answer
 
 
 def measure(system, teams):
-    hits, silences, gains = [], [], []
-    for notes, prompts in teams:
+    outcomes = []
+    for notes, rows in teams:
         answer = system(notes)
-        for row in prompts:
-            ranked, given = answer(row["prompt"])
-            if wanted := set(row["relevant"]):
-                hits.append(bool(wanted.intersection(given)))
-                gains.append(
-                    _gain([name in wanted for name in ranked]) / _gain([True] * len(wanted))
-                )
-            else:
-                silences.append(not given)
-    return (
-        f"{sum(hits)}/{len(hits)} | {sum(silences)}/{len(silences)} | {sum(gains) / len(gains):.3f}"
-    )
-
-
-def _gain(relevant):
-    return sum(right / math.log2(place + 2) for place, right in enumerate(relevant[:10]))
+        outcomes += [evaluation.Outcome("", r["relevant"], *answer(r["prompt"])) for r in rows]
+    found = evaluation.score(outcomes)
+    return "{hits}/{answerable}, {silent}/{unanswerable}, {ndcg:.3f}".format(**found)
 
 
 if __name__ == "__main__":
     with corpus.scratch_world() as world:
+        del os.environ["KDGIT_NO_SEMANTIC"]
+        os.environ.update(HUB_ENVIRONMENT)
         kdgit = Kdgit(world)
-        print("| Set | Hits | Silent | nDCG@10 | Baseline hits | Silent | nDCG@10 |")
+        systems = partial(kdgit, by_meaning=True), partial(kdgit, by_meaning=False), baseline
+        print("| Hits, silent, nDCG@10 | Semantic | Lexical | Baseline |")
         for name, teams in collections():
-            print(f"| {name} | {measure(kdgit, teams)} | {measure(baseline, teams)} |", flush=True)
+            print(
+                f"| {name} | {' | '.join(measure(each, teams) for each in systems)} |", flush=True
+            )

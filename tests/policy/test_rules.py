@@ -92,7 +92,7 @@ def test_check_and_the_commit_hook_run_examples_and_catch_slips(ada):
     add = ("rule", "add", "x", "--command", "rm -rf", "--deny", "No.")
     assert "Nothing was saved" in ada.kdgit(*add, "--example", "rm x", code=1).err
     assert "does not compile" in ada.kdgit(*add, "--match", "(", code=1).err
-    assert ada.json("rule", "list") == []
+    assert ada.rules() == []
 
 
 def test_line_endings_and_a_bom_change_no_verdict(ada):
@@ -266,7 +266,7 @@ def test_prompts_are_dropped_or_annotated_and_a_follow_up_does_not_loop(ada):
     assert ada.hook("Stop", **said, stop_hook_active=True) == {}
     assert ada.hook("Stop", **said, agent_id="a") == {}
     assert ada.hook("Stop", last_assistant_message="It works.") == {}
-    assert "Password" not in (ada.team / "state/rules.log").read_text()
+    assert "Password" not in str(ada.evidence())
 
 
 def test_a_permission_prompt_is_answered_and_nothing_waits_for_its_program(ada):
@@ -342,7 +342,7 @@ def test_list_test_explain_off_on_and_rm(ada):
     assert "company/hooks/push.json" in ada.kdgit("rule", "explain", "push").out
     ada.kdgit("rule", "off", "push")
     assert not ada.refusal("git push -f")
-    assert [(r["name"], r["state"]) for r in ada.json("rule", "list")] == [("push", "off")]
+    assert [(r["name"], r["state"]) for r in ada.rules()] == [("push", "off")]
     ada.kdgit("rule", "on", "push")
     assert ada.refusal("git push -f")
     ada.kdgit("rule", "rm", "push")

@@ -26,11 +26,14 @@ INDEX_ENVIRONMENT = {
     for name, value in os.environ.items()
     if name.upper().startswith(("PIP_", "SSL_CERT_", "REQUESTS_CA_")) or "PROXY" in name.upper()
 }
+HUB_ENVIRONMENT = INDEX_ENVIRONMENT | {
+    name: value for name, value in os.environ.items() if name.startswith(("HF_HUB_", "HF_ENDPOINT"))
+}
 
 
 def clean_environment(home):
     home.mkdir(parents=True, exist_ok=True)
-    quiet = {"GIT_CONFIG_NOSYSTEM": "1", "KDGIT_NO_DAEMON": "1"}
+    quiet = {"GIT_CONFIG_NOSYSTEM": "1", "KDGIT_NO_DAEMON": "1", "KDGIT_NO_SEMANTIC": "1"}
     return {"HOME": str(home), "PATH": _PATH, "LANG": "C.UTF-8"} | quiet
 
 
@@ -144,6 +147,32 @@ class Machine:
             self.tool("Edit", "PostToolUse", **call)
         return refusal
 
+    def ran(self, command, output="", failed=False, **fields):
+        """What the model is told after this shell line."""
+        result = {"error": output} if failed else {"tool_response": {"stdout": output}}
+        call = {"tool_name": "Bash", "tool_input": {"command": command}} | result | fields
+        return self.hook("PostToolUse" + "Failure" * failed, **call).get("additionalContext", "")
+
+    def read(self, path, session_id="s1", **arguments):
+        self.tool(
+            "Read", "PostToolUse", None, session_id, file_path=str(self.cwd / path), **arguments
+        )
+
+    def commit(self, files, **options):
+        """In the code's checkout."""
+        write_files(self.cwd, files)
+        self.git("add", "-A")
+        who = ("-c", "user.name=x", "-c", f"user.email={self.email}")
+        return self.run("git", *who, "commit", "--allow-empty", "-m", "Change", **options)
+
+    def configure(self, text, project="app"):
+        """Append to a project.toml."""
+        if not (self.home / "team").exists():
+            self.clone()
+        self.git("pull", "-q", cwd=self.home / "team")
+        path = f"projects/{project}/project.toml"
+        self.push({path: f"{(self.home / 'team' / path).read_text()}\n{text}\n"})
+
     def allow_daemon(self):
         self.kdgit("config", "unset", "daemon")
         return self
@@ -154,6 +183,15 @@ class Machine:
 
     def daemon_pid(self):
         return self.json("daemon", "status")["pid"]
+
+    def rules(self):
+        """Without those of the package that every new team has."""
+        return [each for each in self.json("rule", "list") if each["source"] != "package memory"]
+
+    def evidence(self, outcome=None):
+        files = sorted(self.team.glob("state/evidence/*.jsonl"))
+        entries = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+        return [entry for entry in entries if outcome in (None, entry["outcome"])]
 
     def faults(self):
         log = self.config / "faults.log"

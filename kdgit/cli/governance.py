@@ -1,0 +1,196 @@
+"""resolve, audit, inventory and report."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import clock, progress
+from kdgit.cli.common import RECORDS, AsJson, TeamName, columns, count, examples, report
+from kdgit.errors import KdgitError
+from kdgit.governance import audit as checks
+from kdgit.governance import evidence, scaffold
+from kdgit.governance.repo import Repo
+from kdgit.governance.resolver import Resolver
+from kdgit.home import select_team
+from kdgit.notes import catalog
+from kdgit.policy import layout
+from kdgit.runtime import disk, overview
+from kdgit.sync.device import Device
+from kdgit.sync.shelf import Shelf
+
+app = typer.Typer()
+
+_MOST_SHOWN = 10
+_CHECKS = {
+    "citations": "every cited decision exists",
+    "index": "the index of decisions is current",
+    "state": "STATE.md is within its budget",
+    "decisions": "decisions cite only decisions that exist",
+}
+
+
+@app.command(
+    rich_help_panel=RECORDS, epilog=examples("resolve src/billing/tax.py", "resolve . --json")
+)
+def resolve(
+    path: Annotated[
+        Path, typer.Argument(help="A file or a folder. It need not exist yet.")
+    ] = Path(),
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the decisions that govern a path, what is related, and what does not add up."""
+    whole = disk.resolve(str(path))
+    repo = Repo(whole if os.path.isdir(whole) else os.path.dirname(whole), team)
+    packet, dead_ends = (
+        Resolver(repo, repo.declared.relative(whole)).packet(),
+        checks.dead_ends(repo),
+    )
+    lines = [f"{packet['path'] or '.'} in {repo.root}"]
+    for heading, items in (
+        ("Read before changing it", list(map(_item, packet["required"])) or ["nothing"]),
+        ("Related", list(map(_item, packet["related"]))),
+        ("Collisions", [each["problem"] for each in packet["collisions"]]),
+        ("References that lead nowhere", list(map(str, dead_ends))),
+    ):
+        lines += ["", f"{heading}:", *(f"  {item}" for item in items)] if items else []
+    packet |= {"root": str(repo.root), "dangling": [each._asdict() for each in dead_ends]}
+    report(as_json, packet, [*lines, "", f"Receipt {packet['receipt']}"])
+
+
+def _item(item: dict[str, Any]) -> str:
+    status = f" [{item['status']}]" * bool(item["status"])
+    place = (
+        item["file"] + f":{item['line']}" * (item["line"] > 1) or f"kdgit note show {item['id']}"
+    )
+    return f"{item['kind']} {item['id']}: {item['title']}{status}\n    {place} ({item['why']})"
+
+
+@app.command(rich_help_panel=RECORDS, epilog=examples("audit", "audit --json"))
+def audit(team: TeamName = None, as_json: AsJson = False) -> None:
+    """Check this repo's records against its tree. Exits with 1 if a check fails."""
+    repo = Repo(os.getcwd(), team)
+    found, lines = checks.checks(repo), []
+    for name, findings in found.items():
+        lines += [f"{'FAILED' if findings else 'ok':6} {name}: {_CHECKS[name]}"]
+        lines += [f"         {finding}" for finding in findings]
+    rows = [
+        {"check": name, "ok": not findings, "findings": [each._asdict() for each in findings]}
+        for name, findings in found.items()
+    ]
+    report(as_json, rows, lines)
+    if not repo.log.decisions:
+        progress.tell(f"{repo.root} has no decisions. Start with `kdgit adr new TITLE`.")
+    warn_of_ignored_files(repo)
+    raise typer.Exit(int(any(found.values())))
+
+
+def warn_of_ignored_files(repo: Repo) -> list[str]:
+    if ignored := scaffold.ignored_gate_files(repo):
+        progress.warn(
+            f"git ignores {' and '.join(ignored)}, so no other clone will have these gates. In "
+            f".gitignore, write .claude/* in place of .claude/, and add: "
+            + " ".join(f"!{path}" for path in ignored)
+        )
+    return ignored
+
+
+@app.command(rich_help_panel=RECORDS, epilog=examples("inventory", "inventory billing/db --json"))
+def inventory(
+    folder: Annotated[str, typer.Argument(help="A project, or a folder of one.")] = "",
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """List every note and handoff, and the decisions of each project that is checked out here."""
+    shelf = Shelf(select_team(team))
+    overview.remember(shelf.place)
+    roots = overview.checkouts(shelf.place)
+    found = [
+        item
+        for item in overview.items(shelf.current, roots, superseded=True)
+        if disk.is_within(f"/{item[1]}", f"/{folder}")
+    ]
+    rows = [dict(zip(("kind", "id", "title"), item, strict=True)) for item in found]
+    report(as_json, rows, columns(found))
+    if not found:
+        progress.tell(f"There is nothing{f' in {folder}' if folder else ''}.")
+    if absent := sorted(
+        name
+        for name in shelf.current["projects"].keys() - roots.keys()
+        if folder.split("/")[0] in ("", name)
+    ):
+        progress.tell(
+            f"No checkout of {', '.join(absent)} is known here, so no decision of it is listed."
+        )
+
+
+@app.command("report", rich_help_panel=RECORDS, epilog=examples("report", "report --days 7 --json"))
+def report_(
+    days: Annotated[int, typer.Option(min=1, help="How far back to count.")] = 30,
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sum up what gates, rules and notes did here. Exits with 1 if the log was altered."""
+    shelf = Shelf(chosen := select_team(team))
+    log, since = evidence.Log(chosen), time.time() - days * 86_400
+    entries = [
+        e
+        for e in log.entries
+        if e["time"] >= since and project in (None, e.get("project", project))
+    ]
+    found, policy = evidence.summary(entries), Device(chosen).view().policy
+    in_force = {
+        name
+        for each in ([project] if project else [None, *policy.projects])
+        for name, standing in policy.resolve(layout.RULES, each).items()
+        if not standing.entry.document.get("off")
+    }
+    where = "superseded_by IS NULL AND project IN (coalesce(?, project), '_company')"
+    ids = [id for (id,) in catalog.select(shelf.current, ["id"], where, project)]
+    found |= {
+        "rules_never_fired": sorted(in_force - found["rules"].keys()),
+        "notes_never_given": [id for id in ids if id not in found["notes"]],
+        "bypasses": [
+            {key: entry.get(key) for key in ("outcome", "project", "session", "subject", "reason")}
+            | {"time": clock.timestamp(entry["time"])}
+            for entry in entries
+            if entry["outcome"] in ("unevidenced", "off", "paused", "pause", "map-edited", "fault")
+        ],
+        "chain": {"whole": not log.breaks, "breaks": log.breaks, "head": log.head},
+    }
+    report(as_json, {"days": days, "entries": len(entries), **found}, _report(found, days))
+    if log.breaks:
+        raise KdgitError(
+            f"The evidence log was altered: {'; '.join(log.breaks[:5])}.",
+            f"Find out who did. To start anew, move {chosen.state / 'evidence'} away.",
+        )
+
+
+def _report(found: dict[str, Any], days: int) -> Iterator[str]:
+    def totals(outcomes: dict[str, int]) -> str:
+        return ", ".join(f"{number:,} {name}" for name, number in sorted(outcomes.items()))
+
+    yield f"In {count(days, 'day')} on this device: {totals(found['outcomes']) or 'nothing'}."
+    bypasses = [
+        (each["time"], each["outcome"], each["subject"] or each["reason"] or "")
+        for each in found["bypasses"][::-1]
+    ]
+    for heading, rows, most in (
+        ("Projects", [(name, totals(each)) for name, each in found["projects"].items()], None),
+        ("Rules", [(name, totals(each)) for name, each in found["rules"].items()], None),
+        ("Past a gate", bypasses, _MOST_SHOWN),
+        ("Notes given", [(f"{n:,}", id) for id, n in found["notes"].items()], _MOST_SHOWN),
+        ("Rules that never fired", list(zip(found["rules_never_fired"])), None),
+        ("Notes never given", list(zip(found["notes_never_given"])), _MOST_SHOWN),
+    ):
+        if rows:
+            yield from ("", f"{heading}:", *(f"  {line}" for line in columns(rows[:most])))
+        if most and len(rows) > most:
+            yield f"  and {len(rows) - most:,} more; see --json"
+    if found["chain"]["whole"] and found["chain"]["head"]:
+        yield f"\nThe log's chain is whole, up to {found['chain']['head']}."

@@ -1,0 +1,58 @@
+"""Whether recall can go by meaning, and this folder's gates reach other clones."""
+
+import os
+from collections.abc import Iterator
+
+from kdgit import semantic
+from kdgit.doctor.check import FAILED, OK, WARNING, Check
+from kdgit.git import checkout
+from kdgit.governance import scaffold
+from kdgit.governance.repo import Repo
+from kdgit.home import Team
+from kdgit.runtime import checks, governed, meaning, project, scope, verdicts
+from kdgit.sync import caches
+
+
+def of_recall(team: Team) -> Iterator[Check]:
+    name, current = f"{team.name}: recall", caches.intact(team)
+    if not current:
+        return
+    if not semantic.is_wanted(current):
+        why = (
+            "recall.semantic is off"
+            if semantic.is_installed()
+            else "the extra `semantic` adds meaning"
+        )
+        yield Check(name, OK, f"by words; {why}")
+        return
+    places = [
+        scope.Place(current, each, "", "") for each in [project.COMPANY, *current["projects"]]
+    ]
+    if any(meaning.ask_daemon(place, "a test")() for place in places):
+        yield Check(name, OK, "by words and meaning")
+    else:
+        detail = (
+            "Hooks go by words alone until the daemon runs, has the model, and has read the notes."
+        )
+        yield Check(name, WARNING, detail, "If that lasts, see `kdgit daemon logs`.")
+
+
+def of_gates() -> Iterator[Check]:
+    repo = Repo(os.getcwd())
+    declared, place = repo.declared, repo.place
+    if not place or not (any(declared.commands()) or declared.rules or declared.problems):
+        return
+    for problem in declared.problems:
+        yield Check("gates", FAILED, f"{problem}, so it is not enforced.", "Correct it.")
+    ignored = scaffold.ignored_gate_files(repo)
+    for path in (path for path in governed.FILES if (repo.root / path).exists()):
+        if path in ignored:
+            yield Check("gates", FAILED, f"git ignores {path}.", f"Add !{path} to .gitignore.")
+        elif not checkout.is_committed(repo.root / path):
+            yield Check("gates", WARNING, f"Other clones lack this {path}.", "Commit it.")
+    if place.checks(checks.READ_GATE):
+        mode = verdicts.mode(place, checks.READ_GATE)
+        yield Check("gates", OK, f"{len(declared.rules)} rule(s) for reading, mode {mode}")
+    else:
+        cure = "An admin runs: kdgit package set governance on"
+        yield Check("gates", WARNING, "This repo declares gates, and they are off.", cure)

@@ -1,0 +1,98 @@
+"""Where a repo's records and its tree disagree."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kdgit.governance import facts, index, records, references
+from kdgit.governance.references import Reference
+from kdgit.governance.repo import Repo
+from kdgit.runtime import decisions, governed, overview
+
+STATE_TOKENS = 15_000
+_BYTES_OF_A_TOKEN = 4
+
+
+class Finding(NamedTuple):
+    file: str
+    line: int | None
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f':{self.line}' if self.line else ''}: {self.problem}"
+
+
+def checks(repo: Repo) -> dict[str, list[Finding]]:
+    return {
+        "citations": sorted({*in_records(repo), *_in_files(repo)}, key=str),
+        "index": list(_index(repo)),
+        "state": list(_state(repo)),
+        "decisions": list(in_decisions(repo)),
+    }
+
+
+def in_records(repo: Repo) -> Iterator[Finding]:
+    yield from (Finding(governed.MAP, None, problem) for problem in repo.declared.problems)
+    for number in sorted({number for _, numbers, _ in repo.declared.rules for number in numbers}):
+        source = governed.MAP if repo.declared.map else "project.toml"
+        yield from _missing(repo, source, Reference(None, number, line=0))
+    for record in (*records.plans(repo), *facts.find(repo)):
+        line = record.line if record.file == records.PLANS else 0
+        for number in record.numbers:
+            yield from _missing(repo, record.file, Reference(None, number, line=line))
+
+
+def in_decisions(repo: Repo) -> Iterator[Finding]:
+    for decision in repo.log.decisions:
+        for reference in dict.fromkeys(references.of_decision(repo, decision)):
+            yield from _missing(repo, decision.file, reference)
+
+
+def dead_ends(repo: Repo) -> list[Finding]:
+    """Every reference that leads nowhere from this machine, though not each is a mistake."""
+    found = [*in_records(repo), *in_decisions(repo)]
+    for decision in repo.log.decisions:
+        known = {(finding.file, finding.line) for finding in found}
+        found += [
+            Finding(decision.file, line, f"the link {target} leads to no file")
+            for line, target in references.broken_links(repo, decision)
+            if (decision.file, line) not in known
+        ]
+        found += [
+            Finding(decision.file, each.line, f"{each.name} is of a project that is not here")
+            for each in references.of_decision(repo, decision)
+            if not repo.log_of(each.project)
+        ]
+    return sorted(set(found), key=str)
+
+
+def _missing(repo: Repo, file: str, reference: Reference) -> Iterator[Finding]:
+    if (there := repo.log_of(reference.project)) and not there[1].numbered([reference.number]):
+        yield Finding(file, reference.line or None, f"{reference.name} does not exist")
+
+
+def _in_files(repo: Repo) -> Iterator[Finding]:
+    """A repo that keeps no decisions cites other people's."""
+    if not repo.log.decisions and not (repo.root / decisions.NOTES).is_dir():
+        return
+    own = {decision.file for decision in repo.log.decisions} | {index.file_of(repo), governed.MAP}
+    for file in repo.files:
+        if file in own or "template" in posixpath.basename(file).lower():
+            continue
+        if "ADR" in (text := repo.read(file)) or file.endswith(".md"):
+            for reference in references.in_text(repo, file, text):
+                yield from _missing(repo, file, reference)
+
+
+def _index(repo: Repo) -> Iterator[Finding]:
+    if problem := index.problem(repo):
+        cure = "run `kdgit adr index`"
+        yield Finding(index.file_of(repo) or "", None, f"the index is stale: {problem}; {cure}")
+
+
+def _state(repo: Repo) -> Iterator[Finding]:
+    if file := overview.state_file(str(repo.root)):
+        tokens = len(decisions.read(file).encode()) // _BYTES_OF_A_TOKEN
+        if tokens > (budget := repo.declared.settings.get("state_tokens", STATE_TOKENS)):
+            problem = f"it has about {tokens:,} tokens, of at most {budget:,}; move history out"
+            yield Finding(repo.declared.relative(file), None, problem)

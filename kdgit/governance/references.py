@@ -1,0 +1,112 @@
+"""Which decisions a text cites, and what a decision's header says of others."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from kdgit.governance.repo import Repo
+from kdgit.runtime import decisions
+from kdgit.runtime.decisions import Decision
+
+SUPERSEDES, SUPERSEDED_BY, DEPENDS_ON, CITES = "supersedes", "superseded by", "depends on", "cites"
+PASS = "audit:ok"
+
+_CITATION = re.compile(r"(?:([\w.-]+)(['’]s |[:/#]| ))?\bADR(?:s? ?|-)(\d{1,6})\b(?![.]\d)")
+_LINK = re.compile(r"\[([^\]\n]*)\]\(<?([^)#\s>]+)[^)\n]*\)")
+_NOT_PROSE = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1|<!--.*?-->")
+_RELATION = re.compile(r"(?i)\b(super[sc]eded[ _-]by|super[sc]edes|depends[ _-]on)\b")
+_STATUS = re.compile(r"(?im)^\W*status\W*:[ *_\"']*(\S.*)|^#+ *status\s*\n+(.+)")
+_HEADER_LINES = 25
+
+
+class Reference(NamedTuple):
+    project: str | None
+    """None for this one."""
+    number: int
+    relation: str = CITES
+    line: int = 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.project}:" * bool(self.project) + decisions.label(self.number)
+
+
+def in_text(repo: Repo, file: str, text: str) -> Iterator[Reference]:
+    """By number, or by a link to its file. Examples in code blocks and comments do not count."""
+    is_markdown = file.endswith(".md")
+    for number, line in enumerate((prose(text) if is_markdown else text).split("\n"), 1):
+        if PASS in line or ("ADR" not in line and "](" not in line):
+            continue
+        found: dict[int, tuple[str | None, int]] = {}
+        for link in list(_LINK.finditer(line)) if is_markdown else []:
+            if (linked := _linked(repo, file, link[2])) is not None:
+                found[link.start()] = None, linked
+            # What a link calls a decision on the web is somebody else's.
+            if linked is not None or "://" in link[2]:
+                line = line.replace(link[0], " " * len(link[0]))
+        for cited in _CITATION.finditer(re.sub(r"\S+://\S+", lambda url: " " * len(url[0]), line)):
+            if is_markdown or "-" in cited[0][-len(cited[3]) - 1 :]:
+                found[cited.end()] = _project(repo, cited[1], cited[2]), int(cited[3])
+        for at, (project, cited_number) in sorted(found.items()):
+            said = _RELATION.findall(line[:at])
+            yield Reference(project, cited_number, _relation(said[-1]) if said else CITES, number)
+
+
+def of_decision(repo: Repo, decision: Decision) -> list[Reference]:
+    """Only its header, and its status, can say that it supersedes or is superseded."""
+    text = re.sub(
+        r"(?im)^(\W*(?:super[sc]ede\w+(?:[ _-]by)?|depends[ _-]on)\W*:[ *\[]*)(\d[\d, ]*)\]?$",
+        lambda found: found[1] + re.sub(r"\d+", r"ADR-\g<0>", found[2]),
+        decision.text,
+    )
+    lines, found = text.split("\n"), []
+    for each in in_text(repo, decision.file, text):
+        is_field = re.match(r"(?i)\W*(status|super[sc]ede|depends)", lines[each.line - 1])
+        if (each.project, each.number) != (None, decision.number):
+            relation = each.relation if is_field else CITES
+            found.append(each._replace(relation=relation, line=each.line + decision.line - 1))
+    return found
+
+
+def status(decision: Decision) -> str:
+    found = _STATUS.search("\n".join(prose(decision.text).split("\n")[:_HEADER_LINES]))
+    return _LINK.sub(r"\1", found[1] or found[2]).strip(" *_\"'") if found else ""
+
+
+def broken_links(repo: Repo, decision: Decision) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(prose(decision.text).split("\n"), decision.line):
+        for _, target in _LINK.findall(re.sub(r"`[^`]*`", "", line)) if PASS not in line else []:
+            path = _path(decision.file, target)
+            if target.endswith(".md") and ":" not in target and not (repo.root / path).exists():
+                yield number, target
+
+
+def prose(text: str) -> str:
+    """With its lines where they were."""
+    return _NOT_PROSE.sub(lambda found: "\n" * found[0].count("\n"), text)
+
+
+def _linked(repo: Repo, file: str, target: str) -> int | None:
+    folder, name = posixpath.split(_path(file, target))
+    is_decision = folder == repo.log.place and name.endswith(".md")
+    return decisions.number_in(name) if is_decision else None
+
+
+def _path(file: str, target: str) -> str:
+    joined = posixpath.join(posixpath.dirname(file), unquote(target))
+    return posixpath.normpath(joined).lstrip("/")
+
+
+def _project(repo: Repo, word: str | None, separator: str | None) -> str | None:
+    """Any word can stand before a space, so there only a known name counts."""
+    name = repo.qualifiers.get((word or "").lower())
+    if not name and word and separator in (":", "#") and not _RELATION.search(word):
+        name = word
+    return None if repo.place and name == repo.place.project else name
+
+
+def _relation(said: str) -> str:
+    said = said.lower()
+    return DEPENDS_ON if said[0] == "d" else SUPERSEDED_BY if said.endswith("by") else SUPERSEDES

@@ -1,0 +1,80 @@
+"""A repo's records: starting them, and moving old log sections out of the way."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from kdgit import files, resources
+from kdgit.git import checkout
+from kdgit.governance import index
+from kdgit.governance.repo import Repo
+from kdgit.runtime import decisions, governed, overview
+
+_GATE_FILES = {
+    governed.MAP: b'{\n  "rules": []\n}\n',
+    governed.COMMANDS: b'{\n  "pinned": {},\n  "evidence_commands": []\n}\n',
+}
+_LOGS = ("bugs", "issues")
+_DATED = re.compile(rb"(#{2,4}) .*?\b(\d{4}-\d\d-\d\d)\b")
+_OPEN = re.compile(rb"(?im)^\W*status\W*:\W*(open|in progress|blocked)")
+
+
+def create(repo: Repo) -> dict[str, bool]:
+    """Each file, with whether it is new."""
+    templates = sorted((resources.PACKAGES / "governance/files/notes").iterdir())
+    wanted = {f"{decisions.NOTES}/{file.name}": file.read_bytes() for file in templates}
+    done = {}
+    if state := overview.state_file(str(repo.root)):
+        del wanted[overview.STATE_FILES[0]]
+        done[repo.declared.relative(state)] = False
+    for path, data in (wanted | _GATE_FILES).items():
+        done[path] = not os.path.lexists(file := repo.root / path)
+        if done[path]:
+            files.write_atomic(file, data, mode=0o644)
+    if not repo.log.decisions and (listing := index.file_of(repo)):
+        done[listing] = not (repo.root / listing).exists() and index.refresh(repo)
+    return done
+
+
+def ignored_gate_files(repo: Repo) -> list[str]:
+    """They would work on this machine, and be missing from every clone."""
+    present = [path for path in governed.FILES if (repo.root / path).exists()]
+    return checkout.ignored(repo.root, present) if present else []
+
+
+def archive(repo: Repo, days: int, *, dry_run: bool) -> Iterator[dict[str, str]]:
+    """Byte for byte, and into the archive first, so an interruption loses nothing."""
+    oldest = (date.today() - timedelta(days)).isoformat().encode()
+    for name in _LOGS:
+        if not (file := repo.root / decisions.NOTES / f"{name}.md").is_file():
+            continue
+        kept = []
+        for day, section in _sections(file.read_bytes()):
+            if not day or day >= oldest or _OPEN.search(section):
+                kept.append(section)
+                continue
+            path = f"{decisions.NOTES}/archive/{name}-{day[:4].decode()}.md"
+            old = (repo.root / path).read_bytes() if (repo.root / path).exists() else b""
+            if not dry_run and section not in old:
+                gap = b"\n" * (old[-1:] not in (b"", b"\n"))
+                files.replace_content(repo.root / path, old + gap + section, mode=0o644)
+            heading = section.splitlines()[0].decode(errors="replace").lstrip("# ")
+            yield {"from": f"{decisions.NOTES}/{name}.md", "to": path, "heading": heading}
+        if not dry_run and b"".join(kept) != file.read_bytes():
+            files.replace_content(file, b"".join(kept), mode=0o644)
+
+
+def _sections(data: bytes) -> list[tuple[bytes, bytes]]:
+    """Each with its date. What stands between dated sections has none."""
+    found: list[tuple[bytes, list[bytes]]] = [(b"", [])]
+    level, fenced = 0, False
+    for line in data.splitlines(keepends=True):
+        fenced ^= line.startswith((b"```", b"~~~"))
+        depth = 0 if fenced or not (marks := re.match(rb"#+ ", line)) else len(marks[0]) - 1
+        if depth and (not level or depth <= level):
+            dated = _DATED.match(line)
+            found.append((dated[2] if dated else b"", []))
+            level = depth if dated else 0
+        found[-1][1].append(line)
+    return [(day, b"".join(lines)) for day, lines in found]

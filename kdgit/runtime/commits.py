@@ -1,0 +1,93 @@
+"""Around a commit: MEMORY.md must stay a pointer, and the lesson should be written down."""
+
+from kdgit.runtime import checks, decisions, disk, project, verdicts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.calls import Call
+    from kdgit.runtime.command import Command
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+POINTER = "MEMORY.md"
+_MOST_BYTES, _LONGEST_LINE, _MOST_NOTES = 8_192, 500, 12
+_PASS = "# gate:ok"
+_JUST_NOW = 600
+
+
+def guard_pointer(turn: "Turn", place: "Place", call: "Call") -> None:
+    root = project.checkout_of(call.folder) or place.root
+    folders = ("", ".claude", "docs", "memory", *place.settings.get("note_folders", []))
+    files = [disk.resolve(f"{root}/{folder}/{POINTER}") for folder in folders]
+    found = {file: why for file in files if (why := pointer_problem(decisions.read(file)))}
+    if not found or _PASS in call.shell_line or not _commits(place, call):
+        return
+    for file, problem in found.items():
+        if _would_be_committed(file, call.commands(place)):
+            name = file.removeprefix(f"{root}/")
+            text = (
+                f"{name} is loaded into every session, so it only points to notes, and {problem}. "
+                "Move the content into notes with `kdgit note add`, and commit again. If the user "
+                f"wants it as it is, end the command with `{_PASS}`."
+            )
+            verdicts.refuse(turn, place, checks.POINTER, text, subject=name)
+
+
+def pointer_problem(text: str) -> str | None:
+    lines = text.split("\n")
+    bullets = [line for line in lines if line.lstrip()[:2] in ("- ", "* ")]
+    if (size := len(text.encode())) > _MOST_BYTES:
+        return f"it has {size:,} bytes, of at most {_MOST_BYTES:,}"
+    if max(map(len, lines)) > _LONGEST_LINE:
+        return f"it has a line of over {_LONGEST_LINE} characters"
+    if sum(".md" in bullet for bullet in bullets) > _MOST_NOTES:
+        return f"it lists more than {_MOST_NOTES} notes"
+    if any(map(_tells_of_a_commit, bullets)):
+        return "it has a bullet about a commit or landed work"
+    return None
+
+
+def remind(turn: "Turn", place: "Place", call: "Call") -> None:
+    if turn.session.read("reminded") is not None or not (commits := _commits(place, call)):
+        return
+    root = project.checkout_of(commits[-1].folder) or place.root
+    moved = disk.age(f"{project.own_git_folder(root)}/logs/HEAD") < _JUST_NOW
+    said = call.output()
+    if (moved or "changed" in said) and "nothing to commit" not in said:
+        turn.session.write("reminded", "")
+        text = (
+            "[kdgit] If this work taught something that the code and its history do not show (a "
+            "misleading error, a dead end, the reason for a choice), record the lesson "
+            'with the `note_add` tool, or: kdgit note add "TITLE" "TEXT". If not, just go on.'
+        )
+        verdicts.tell(turn, place, checks.COMMIT_REMINDER, text)
+
+
+def _commits(place: "Place", call: "Call") -> "list[Command]":
+    found = (each for each in call.commands(place) if "--dry-run" not in each.options)
+    return [each for each in found if each.program == "git" and each.operands[:1] == ["commit"]]
+
+
+def _would_be_committed(file: str, commands: "list[Command]") -> bool:
+    """The one place where a hook runs git, and only for a file that breaks the limits."""
+    from kdgit.runtime import programs
+
+    folder, _, name = file.rpartition("/")
+    status = ["git", "--no-optional-locks", "status", "--porcelain=2", "--", name]
+    kind, _, states = programs.run(status, folder, {}, b"", 5)[1].partition(" ")
+    if kind not in ("", "?") and states[0] != ".":
+        return True
+    for command in (each for each in commands if kind and each.program == "git"):
+        verb, *paths = command.operands or [""]
+        named = (disk.resolve(disk.join(command.folder, path)) for path in paths)
+        everything = {"-A", "--all", "-u"} & set(command.options) and not paths
+        stages = verb == "add" or (verb == "commit" and kind != "?")
+        if stages and (everything or any(disk.is_within(file, path) for path in named)):
+            return True
+    return False
+
+
+def _tells_of_a_commit(bullet: str) -> bool:
+    words = [word.strip("`*()[]:,.;") for word in bullet.split()]
+    hashes = (w for w in words if 7 <= len(w) <= 40 and not w.strip("0123456789abcdef"))
+    return "LANDED" in words or any(not w.isdigit() and not w.isalpha() for w in hashes)

@@ -1,0 +1,101 @@
+"""Notes that a file, a command or an error calls for."""
+
+import marshal
+
+from kdgit.runtime import calls, catalog, checks, pack, quotes, verdicts
+from kdgit.runtime.hits import Hit
+from kdgit.runtime.project import COMPANY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from kdgit.runtime.calls import Call, Rule
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+_MOST_FOR_A_COMMAND = 3
+_MOST_FOR_AN_ERROR = 2
+
+
+def give(turn: "Turn", place: "Place", check: str, keys: set[str]) -> None:
+    from kdgit.runtime.conditions import Conditions
+
+    conditions, database = Conditions(place), catalog.connect(place.team)
+    tried = _edits(turn, place) if check == checks.FIRST_EDIT else _commands(turn.calls[0])
+    met, numbers = [], []
+    for key in sorted(keys):
+        rules, notes = _cue(database, place, check, key)
+        try:
+            if any(conditions.hold(rule, call) for rule in rules for call in tried):
+                met.append(key)
+                numbers += notes
+        except TimeoutError:
+            met.append(key)  # So that a bad pattern is tried only once.
+    if not met:
+        return
+    given = (turn.session.read(turn.own(check)) or "").split("\n")
+    numbers = [number for number in dict.fromkeys(numbers) if str(number) not in given]
+    turn.session.add(turn.own(check), "".join(f"{key}\n" for key in (*met, *numbers)))
+    hits = sorted((Hit(database, place, n) for n in numbers), key=lambda h: (-h.severity, h.id))
+    if hits and check == checks.FIRST_EDIT:
+        text, shown = pack.before_an_edit(hits)
+        verdicts.refuse(turn, place, check, text, notes=[hit.id for hit in shown])
+    elif hits:
+        _tell(turn, place, check, "this command", hits[:_MOST_FOR_A_COMMAND])
+
+
+def give_for_error(turn: "Turn", place: "Place", output: str) -> None:
+    database = catalog.connect(place.team)
+    found = database.execute(
+        "SELECT note FROM cues JOIN notes ON number = note WHERE cues.kind = ? AND instr(?, key) "
+        "AND project IN (?, ?) AND superseded_by IS NULL "
+        "GROUP BY note ORDER BY max(length(key)) DESC, severity DESC, id LIMIT ?",
+        (checks.ERRORS, quotes.plain(output), place.project, COMPANY, _MOST_FOR_AN_ERROR),
+    )
+    given = (turn.session.read(turn.own(checks.ERRORS)) or "").split("\n")
+    if hits := [Hit(database, place, n) for (n,) in found.fetchall() if str(n) not in given]:
+        turn.session.add(turn.own(checks.ERRORS), "".join(f"{hit.number}\n" for hit in hits))
+        _tell(turn, place, checks.ERRORS, "this error", hits)
+
+
+def of_component(database: "Connection", place: "Place", name: str, *, rules: bool) -> list[int]:
+    """The most severe first."""
+    found = database.execute(
+        "SELECT number FROM notes WHERE project IN (?, ?) AND topic = ? AND is_rule >= ? "
+        "AND superseded_by IS NULL ORDER BY is_rule DESC, severity DESC, id LIMIT 200",
+        (place.project, COMPANY, name, rules),
+    )
+    return [number for (number,) in found]
+
+
+def _cue(
+    database: "Connection", place: "Place", check: str, key: str
+) -> "tuple[list[Rule], list[int]]":
+    if key.startswith(checks.OF_A_COMPONENT):
+        name = key.removeprefix(checks.OF_A_COMPONENT)
+        blobs = [blob for *of, blob in checks.cues_of(place, "rules") if of == [check, key]]
+        notes = of_component(database, place, name, rules=check == checks.FIRST_EDIT)
+    else:
+        query = "SELECT DISTINCT rule FROM cues WHERE note = ? AND kind = ?"
+        blobs, notes = [blob for (blob,) in database.execute(query, (int(key), check))], [int(key)]
+    return list(map(marshal.loads, blobs)), notes
+
+
+def _edits(turn: "Turn", place: "Place") -> "list[Call]":
+    from kdgit.runtime import writes
+
+    paths = [p for c in filter(checks.may_write, turn.calls) for p in writes.targets(place, c)]
+    return [calls.Call({"tool_name": "Edit", "tool_input": {"path": p}}, "/") for p in paths[:200]]
+
+
+def _commands(call: "Call") -> "list[Call]":
+    """Triggers match in any letter case."""
+    event = call.event | {"tool_input": {"command": call.shell_line.lower()}}
+    return [calls.Call(event, call.folder)]
+
+
+def _tell(turn: "Turn", place: "Place", check: str, about: str, hits: list[Hit]) -> None:
+    text, shown = pack.recalled(place.team, hits, turn.room, about)
+    if shown:
+        verdicts.tell(turn, place, check, text, notes=[hit.id for hit in shown])

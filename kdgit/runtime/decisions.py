@@ -1,0 +1,100 @@
+"""Finding a repo's decisions: a file for each, or a heading for each in one file."""
+
+from kdgit.runtime import disk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NOTES = "docs/project_notes"
+_PLACES = (
+    *(f"{NOTES}/decisions", f"{NOTES}/decisions.md", "docs/adr", "docs/adrs", "docs/decisions"),
+    *("doc/adr", "docs/architecture/decisions", "doc/architecture/decisions", "adr", "decisions"),
+    *("docs/decisions.md", "decisions.md", "DECISIONS.md"),
+)
+_DIGITS = "0123456789"
+
+
+class Decision:
+    def __init__(self, root: str, number: int, file: str, section: str = "", line: int = 1) -> None:
+        self.number = number
+        self.name = label(number)
+        self.file = file
+        """From the root."""
+        self.line = line
+        self.is_section = bool(section)
+        self._path = f"{root}/{file}"
+        self._text = section
+
+    @property
+    def text(self) -> str:
+        self._text = self._text or read(self._path)
+        return self._text
+
+    @property
+    def title(self) -> str:
+        lines = self.text.split("\n")
+        start = lines.index("---", 1) if lines[0] == "---" and "---" in lines[1:] else 0
+        titles = [line[6:].strip(" \"'") for line in lines[:start] if line.startswith("title:")]
+        titles += [line.lstrip("# ") for line in lines[start:] if line.startswith("#")]
+        title = titles[0] if titles else self.file.rpartition("/")[2].removesuffix(".md")
+        if number_in(title) == self.number:
+            title = title.lstrip("ADRadr-_ ").lstrip(_DIGITS).lstrip(":.-–— ")
+        return title.strip()
+
+
+class Log:
+    def __init__(self, root: str, settings: "dict[str, Any]") -> None:
+        """`settings` is the table `governance` of project.toml."""
+        self.decisions: list[Decision] = []
+        places = [settings["decisions"].strip("/")] if "decisions" in settings else _PLACES
+        self.place = places[0]
+        """The folder or the file."""
+        for place in places:
+            if found := (_sections if place.endswith(".md") else _files)(root, place):
+                self.place, self.decisions = place, sorted(found, key=lambda each: each.number)
+                break
+
+    def numbered(self, numbers: list[int]) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.number in numbers]
+
+
+def label(number: int) -> str:
+    return f"ADR-{number:03}"
+
+
+def read(path: str) -> str:
+    text = (disk.read(path) or "").encode(errors="surrogateescape").decode(errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def number_in(name: str) -> int | None:
+    """Of ADR-012-x, 0012-x or "12. X", and not of a date."""
+    rest = name[3:].lstrip("-_ ") if name[:3].upper() == "ADR" else name
+    after = rest.lstrip(_DIGITS)
+    digits = rest[: len(rest) - len(after)]
+    is_date = len(digits) == 4 and after[1:3].isdigit() and after[3:4] == "-"
+    return int(digits) if 0 < len(digits) < 7 and not is_date and not after[:1].isalpha() else None
+
+
+def _files(root: str, folder: str) -> list[Decision]:
+    names = sorted(name for name in disk.entries(f"{root}/{folder}") if name.endswith(".md"))
+    numbers = {name: number_in(name) for name in names if not name.endswith("-template.md")}
+    return [Decision(root, n, f"{folder}/{name}") for name, n in numbers.items() if n is not None]
+
+
+def _sections(root: str, file: str) -> list[Decision]:
+    lines, found = read(f"{root}/{file}").split("\n"), []
+    headings, fenced = [], False
+    for at, line in enumerate(lines):
+        fenced ^= line.startswith(("```", "~~~"))
+        marks, _, title = line.partition(" ")
+        if marks and not marks.strip("#") and not fenced:
+            is_decision = title.strip()[:3].upper() == "ADR"
+            headings.append((at, len(marks), number_in(title.strip()) if is_decision else None))
+    for index, (start, level, number) in enumerate(headings):
+        if number is not None:
+            ends = (at for at, up, n in headings[index + 1 :] if up <= level or n is not None)
+            section = "\n".join(lines[start : next(ends, len(lines))]).rstrip()
+            found.append(Decision(root, number, file, section, start + 1))
+    return found

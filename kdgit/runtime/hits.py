@@ -1,0 +1,36 @@
+"""A note as it is given to an agent."""
+
+from kdgit.runtime import snapshot
+from kdgit.runtime.excerpt import excerpt
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from kdgit.runtime.scope import Place
+
+
+class Hit:
+    def __init__(self, database: "Connection", place: "Place", number: int) -> None:
+        query = "SELECT id, title, description, body, severity, cites FROM notes WHERE number = ?"
+        row = database.execute(query, (number,)).fetchone()
+        self.id, self.title, self.description, self.body, self.severity, cites = row
+        self.number = number
+        self.file = snapshot.note_file(place.team, self.id)
+        self.excerpt = excerpt(self.body, self.description, {})
+        self.matched: list[str] = []
+        self.score = 0.0
+        """Orders the notes."""
+        self.fit = 0.0
+        """Decides between giving this note and silence, against `needed`."""
+        self.needed = 0.0
+        self.similarity: float | None = None
+        """Of its meaning and the prompt's, where that is known."""
+        self.named = ""
+        """The id or the component in the prompt that pulled it."""
+        self.stale: list[dict[str, str]] = []
+        if cites != "[]" and place.root and self.id.startswith(f"{place.project}/"):
+            from kdgit.runtime import citations, wire
+
+            cited = wire.loads(f'{{"": {cites}}}'.encode())[""]
+            self.stale = citations.doubts(place.root, cited)

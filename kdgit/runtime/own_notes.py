@@ -1,0 +1,77 @@
+"""A project with `store = "files"` keeps its notes in its own checkouts.
+
+Each checkout then has a catalog of its own, with the team's notes and these.
+"""
+
+import marshal
+import posix
+import sys
+
+from kdgit.runtime import disk, evidence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kdgit.runtime.scope import Place
+
+CACHE = "cache/checkouts"
+_USUAL_FOLDERS = ["memory", "archive"]
+_SECONDS = 30
+
+
+def add_to(place: "Place", home: str, *, renew: bool) -> None:
+    """Reading notes takes libraries that a hook lacks, so a command does it when they change."""
+    found = load(place)
+    try:
+        if renew and found.get("own_stamp") != stamp(place):
+            from kdgit.runtime import programs
+
+            command = [sys.executable, "-E", "-P", "-m", "kdgit", "note", "reindex"]
+            env = {"KDGIT_HOME": home, "KDGIT_TEAM": place.team["team"]}
+            code, _, error = programs.run(command, place.root, env, b"", _SECONDS)
+            if code:
+                raise ChildProcessError(error)
+            found = load(place)
+    finally:
+        place.team = place.team | {"own_notes": {}} | found
+
+
+def load(place: "Place") -> "dict[str, Any]":
+    """What stands in place of parts of the team's snapshot."""
+    try:
+        with open(f"{cache_of(place)}/snapshot", "rb") as file:
+            found: dict[str, Any] = marshal.loads(file.read())
+        posix.stat(f"{place.team['folder']}/cache/{found['catalog']}")
+    except (OSError, EOFError, ValueError, TypeError, KeyError):
+        return {}
+    return found if found["kdgit"] == place.team["kdgit"] else {}
+
+
+def cache_of(place: "Place") -> str:
+    return f"{place.team['folder']}/{CACHE}/{evidence.digest(place.root)}"
+
+
+def folders(place: "Place") -> list[str]:
+    return [name.strip("/") for name in place.settings.get("note_folders") or _USUAL_FOLDERS]
+
+
+def is_note(place: "Place", path: str) -> bool:
+    inside = any(disk.is_within(path, f"{place.root}/{folder}") for folder in folders(place))
+    return inside and path.endswith(".md") and not path.endswith("/MEMORY.md")
+
+
+def stamp(place: "Place") -> "tuple[str, list[tuple[str, int, int]]]":
+    """The team's state, and each note's path, size and time. Links are not followed."""
+    found, waiting = [], folders(place)
+    while waiting:
+        path = waiting.pop()
+        try:
+            status = posix.lstat(f"{place.root}/{path}")
+        except OSError:
+            continue
+        if status.st_mode & 0o170000 == 0o040000:
+            waiting += [f"{path}/{name}" for name in disk.entries(f"{place.root}/{path}")]
+        elif status.st_mode & 0o170000 == 0o100000 and is_note(place, f"{place.root}/{path}"):
+            found.append((path, status.st_size, status.st_mtime_ns))
+    return place.team["source"], sorted(found)

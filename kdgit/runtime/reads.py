@@ -1,0 +1,67 @@
+"""Which lines of decisions a session has had before it.
+
+A decision is read once all its lines have been, so a part does not count, and one that has
+changed since is unread again.
+"""
+
+from kdgit.runtime import decisions, governed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.calls import Call
+    from kdgit.runtime.decisions import Decision
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+KIND = "reads"
+_LINES_OF_A_READ = 2_000
+
+
+def record(turn: "Turn", place: "Place", call: "Call") -> None:
+    response = call.event.get("tool_response")
+    # Of a long output, the model gets only the start.
+    if isinstance(response, dict) and response.keys() & {"error", "persistedOutputPath"}:
+        return
+    path = call.paths[-1] if call.paths else ""
+    folder = governed.around(place, path.rpartition("/")[0] or call.folder)
+    if not folder:
+        return
+    found = decisions.Log(folder.root, folder.settings).decisions
+    if call.edits or (call.tools[0] == "Read" and "own_tool_name" not in call.event):
+        found = [each for each in found if each.file == folder.relative(path)]
+        shown = "\n".join(new for _, new in call.edits) or (_range(call, path) if found else "")
+    else:
+        shown = call.output()
+    whole = {line.strip() for line in shown.split("\n")}
+    exact = call.tools[0] == "Read" and "own_tool_name" not in call.event
+    seen = [
+        f"{each.name} {line}\n"
+        for each in found
+        # Tools put numbers or file names before lines.
+        for line in _lines(each)
+        if line in whole or (not exact and line in shown)
+    ]
+    if new := set(seen) - {f"{line}\n" for line in _seen(turn)}:
+        turn.session.add(turn.own(KIND), "".join(sorted(new)))
+
+
+def unread(turn: "Turn", found: "list[Decision]") -> "list[Decision]":
+    seen = _seen(turn)
+    return [each for each in found if any(f"{each.name} {x}" not in seen for x in _lines(each))]
+
+
+def _range(call: "Call", path: str) -> str:
+    """What Claude Code says it has read, else what it was asked to."""
+    response = call.event.get("tool_response")
+    said = response.get("file", {}) if isinstance(response, dict) else {}
+    start = max(int(said.get("startLine") or call.given.get("offset") or 1), 1) - 1
+    count = int(said.get("numLines", call.given.get("limit") or _LINES_OF_A_READ))
+    return "\n".join(decisions.read(path).split("\n")[start : start + count])
+
+
+def _lines(decision: "Decision") -> list[str]:
+    return [text for line in decision.text.split("\n") if (text := line.strip())]
+
+
+def _seen(turn: "Turn") -> set[str]:
+    return set((turn.session.read(turn.own(KIND)) or "").split("\n"))

@@ -1,0 +1,48 @@
+"""What a built-in check does once it has found something, by its rule's mode."""
+
+from kdgit.runtime import checks, evidence, pause
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.scope import Place
+    from kdgit.runtime.turn import Turn
+
+ENFORCE = "enforce"
+_SET_BY_PROJECTS = (checks.READ_GATE, checks.COMMANDS)
+
+
+def mode(place: "Place", check: str) -> str:
+    """enforce, shadow, paused or off."""
+    rule = place.view["checks"][check]
+    if pause.covers(pause.current(place.team["folder"]), rule):
+        return "paused"
+    own = place.settings.get("governance", {}).get("mode")
+    if own and check in _SET_BY_PROJECTS and not rule["locked"]:
+        return str(own)
+    return "shadow" if rule["shadow"] else ENFORCE
+
+
+def refuse(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> bool:
+    if acts := _decide(turn, place, check, "denied", details):
+        rule, team = place.view["checks"][check]["name"], place.team["team"]
+        turn.refusals.append(f"[kdgit] Rule {rule} of team {team} refuses this: {text}")
+    return acts
+
+
+def tell(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> bool:
+    if acts := _decide(turn, place, check, "fired", details):
+        turn.context.append(text)
+    return acts
+
+
+def log(turn: "Turn", place: "Place", check: str, outcome: str, **details: object) -> None:
+    rule, tools = place.view["checks"][check]["name"], turn.calls[0].tools
+    evidence.of_turn(turn, place, outcome, rule=rule, tool=tools[0] if tools else None, **details)
+
+
+def _decide(
+    turn: "Turn", place: "Place", check: str, outcome: str, details: dict[str, object]
+) -> bool:
+    current = mode(place, check)
+    log(turn, place, check, outcome if current == ENFORCE else current, **details)
+    return current == ENFORCE

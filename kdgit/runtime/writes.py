@@ -1,0 +1,122 @@
+"""The files that a tool call would change, as far as the call itself shows."""
+
+import os
+
+from kdgit.runtime import disk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from kdgit.runtime.calls import Call
+    from kdgit.runtime.command import Command
+    from kdgit.runtime.scope import Place
+
+_ALL_OPERANDS = ("rm", "shred", "sponge", "tee", "touch", "truncate", "unlink")
+_COPIERS = ("cp", "install", "ln", "mv", "rsync")
+_PATH_KEYS = "path paths filepath file filename relativepath pathinproject targetfile destination"
+_LONGEST_PATCH = 2_000_000
+
+
+def targets(place: "Place", call: "Call") -> list[str]:
+    """Absolute paths, with links resolved. One may be a folder, for all that is in it."""
+    if call.edits:
+        return call.paths[-1:]
+    found = [disk.join(call.folder, path) for path in _of_a_tool(call)]
+    for command in call.commands(place):
+        for word in filter(None, _of_a_command(command)):
+            found += _expanded(disk.join(command.folder, word))
+    return list(dict.fromkeys(map(disk.resolve, found)))
+
+
+def _of_a_tool(call: "Call") -> "Iterator[str]":
+    keys = _PATH_KEYS.split() + ["source"] * ("copy" not in call.tools[0])
+    for key, value in {} if call.shell_line else call.given.items():
+        if key.lower().replace("_", "") in keys:
+            values = value if isinstance(value, list) else [value]
+            yield from (each for each in values if each and isinstance(each, str))
+
+
+def _of_a_command(command: "Command") -> "Iterator[str]":
+    yield from (file for file in command.outputs if not file.isdigit() and file != "-")
+    program, operands = command.program.rstrip("0123456789."), command.operands
+    in_place = "-i" in command.options or "--in-place" in command.options
+    if program in _ALL_OPERANDS:
+        yield from operands
+    elif program in _COPIERS:
+        yield from _copied(command, program, operands)
+    elif program in ("sed", "gsed", "perl", "ruby", "awk", "gawk") and in_place:
+        # Its script is among the operands, and names no file.
+        yield from (word for word in operands if _exists(command, word))
+    elif program == "dd":
+        yield from (word[3:] for word in operands if word.startswith("of="))
+    elif program == "patch" and "--dry-run" not in command.options:
+        yield from operands[:1]
+        yield from _patched(command, operands)
+    elif program == "git" and operands:
+        yield from _of_git(command, *operands)
+    elif program == "python":
+        from kdgit.runtime import inline_python
+
+        after = command.words[command.words.index("-c") + 1 :] if "-c" in command.words else []
+        yield from inline_python.written(after[0] if after else command.given or "")
+
+
+def _of_git(command: "Command", verb: str, *rest: str) -> "Iterator[str]":
+    options = set(command.options)
+    only_index = options & {"--staged", "-S", "--cached"} and not options & {"--worktree", "-W"}
+    if only_index or options & {"--dry-run", "--check", "--stat", "-b", "-B"}:
+        return
+    if verb == "checkout":
+        yield from (word for word in rest if "--" in command.words or _exists(command, word))
+    elif verb in ("restore", "rm"):
+        yield from rest
+    elif verb == "mv":
+        yield from _copied(command, verb, list(rest))
+    elif verb == "apply":
+        yield from _patched(command, list(rest))
+
+
+def _copied(command: "Command", program: str, operands: list[str]) -> "Iterator[str]":
+    named = [word[19:] for word in command.words if word.startswith("--target-directory=")]
+    if "-t" in command.words[:-1] and program != "rsync":
+        named.append(command.words[command.words.index("-t") + 1])
+    if len({*operands, *named}) < 2:
+        return
+    target = (named or operands)[-1]
+    sources = [word for word in operands if word != target]
+    yield from sources if program == "mv" else []
+    if not os.path.isdir(disk.join(command.folder, target)):
+        yield target
+        return
+    for source in sources:
+        for path in _expanded(disk.join(command.folder, source)):
+            yield f"{target}/{os.path.basename(path)}"
+
+
+def _patched(command: "Command", files: list[str]) -> "Iterator[str]":
+    texts = [command.given or ""]
+    for path in (disk.join(command.folder, file) for file in files + command.inputs):
+        if os.path.isfile(path) and os.path.getsize(path) < _LONGEST_PATCH:
+            texts.append(disk.read(path) or "")
+    for line in "\n".join(texts).splitlines():
+        if line.startswith(("+++ ", "--- a/")):
+            path = line[4:].partition("\t")[0]
+            yield path[2:] if path.startswith(("a/", "b/")) else path
+
+
+def _exists(command: "Command", word: str) -> bool:
+    return any(map(os.path.exists, _expanded(disk.join(command.folder, word))))
+
+
+def _expanded(path: str) -> list[str]:
+    """As the shell would."""
+    before, _, rest = path.partition("{")
+    inside, closed, after = rest.partition("}")
+    if closed and "," in inside and path.count(",") < 12:
+        return [each for part in inside.split(",") for each in _expanded(before + part + after)]
+    if "*" not in path and "?" not in path:
+        return [path]
+    from glob import glob
+
+    return glob(path)

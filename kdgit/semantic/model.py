@@ -1,0 +1,97 @@
+"""The sentence model: fetching it, and turning a text into a unit vector."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import numpy
+from numpy.typing import NDArray
+
+from kdgit import files, progress
+from kdgit.errors import KdgitError
+from kdgit.home import home
+from kdgit.runtime import disk
+
+Vector = NDArray[numpy.float32]
+
+_TOKENIZER = "tokenizer.json"
+_NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_MOST_TOKENS = 256
+_RETRY_SECONDS = 600
+_CURE = "Name a folder that holds it: kdgit config set recall.model FOLDER"
+
+
+class Model:
+    def __init__(self, name: str) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        folder = folder_of(name)
+        if not is_whole(folder) and not name.startswith("/"):
+            _fetch(name, folder)
+        if not is_whole(folder) or not (network := _network(folder)):
+            raise KdgitError(f"{folder} lacks {_TOKENIZER} or {_NETWORKS[0]}.", _CURE)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        # One thread leaves the machine to its owner, and gives the same sums everywhere.
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        try:
+            tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Neither library has a class for its errors.
+            cure = f"Delete that folder to have it fetched again. Or: {_CURE}"
+            raise KdgitError(f"The model in {folder} is damaged: {error}", cure) from error
+        tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), None
+        self._tokenizer = tokenizer.compile()
+        with network.open("rb") as file:
+            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
+
+    def embed(self, text: str) -> Vector:
+        """One text at a time: in a quantised model, the texts of a batch affect each other."""
+        tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
+        known = {
+            "input_ids": tokens.ids,
+            "attention_mask": tokens.attention_mask,
+            "token_type_ids": tokens.type_ids,
+        }
+        inputs = {i.name: numpy.array([known[i.name]], "int64") for i in self._session.get_inputs()}
+        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return (mean / numpy.linalg.norm(mean)).astype(numpy.float32)
+
+
+def folder_of(name: str) -> Path:
+    return Path(name) if name.startswith("/") else home() / "models" / name.replace("/", "--")
+
+
+def is_whole(folder: Path) -> bool:
+    return (folder / _TOKENIZER).is_file() and bool(_network(folder))
+
+
+def _network(folder: Path) -> Path | None:
+    return next((folder / name for name in _NETWORKS if (folder / name).is_file()), None)
+
+
+def _fetch(name: str, folder: Path) -> None:
+    """A failure is remembered for a while, so that a machine with no network is not slowed."""
+    failure = folder / "failure"
+    if disk.age(str(failure)) > _RETRY_SECONDS:
+        progress.tell(f"Fetching the model {name} from Hugging Face...")
+        try:
+            _download(name, folder)
+            failure.unlink(missing_ok=True)
+            return
+        except Exception as error:  # Those of its HTTP library come through as they are.
+            files.write_atomic(failure, str(error).strip().partition("\n")[0].encode())
+    raise KdgitError(f"The model {name} could not be fetched: {failure.read_text()}", _CURE)
+
+
+def _download(name: str, folder: Path) -> None:
+    from huggingface_hub import errors, hf_hub_download, utils
+
+    utils.disable_progress_bars()  # type: ignore[attr-defined]
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    hf_hub_download(name, _TOKENIZER, local_dir=folder)
+    try:
+        hf_hub_download(name, _NETWORKS[0], local_dir=folder)
+    except errors.EntryNotFoundError:
+        hf_hub_download(name, _NETWORKS[2], local_dir=folder)

@@ -1,0 +1,200 @@
+"""resolve, audit, adr, docs and scaffold, on real checkouts."""
+
+import json
+import shutil
+from datetime import date
+
+import pytest
+
+from tests.governance.conftest import DECISIONS, FILES
+from tests.support.machines import files_below, write_files
+
+NOTES, FILE = "docs/project_notes", "src/billing/invoice.py"
+RELATED = {
+    f"{DECISIONS}/ADR-003-new.md": "# ADR-003: Per line\n\n**Supersedes:** ADR-002\nSee ADR-004.",
+    f"{DECISIONS}/ADR-004-far.md": "# ADR-004: Two relations away",
+    f"{NOTES}/plans.md": "| ID | Plan | Status | ADRs |\n|--|--|--|--|\n"
+    "| P1 | Euro | parked | 1..2 |\n| P2 | Other | active | ADR-004 |",
+    "docs/billing.md": "---\nsource_paths: [src/billing/]\n---\n# Billing facts\n",
+    "docs/data-contracts.md": f"## C1: Invoices\n**Producer:** `{FILE}`\n## C2: Pages\n`src/web/`",
+}
+
+
+def failing(machine):
+    found = machine.json("audit", code=None)
+    assert machine.kdgit("audit", code=None).code == any(not each["ok"] for each in found)
+    return {c["check"]: [f["problem"] for f in c["findings"]] for c in found if not c["ok"]}
+
+
+def test_resolve_gives_what_is_one_relation_away_with_collisions(alone):
+    write_files(alone.cwd, RELATED)
+    found = alone.json("resolve", "invoice.py", cwd=alone.cwd / "src/billing")
+    assert [each["id"] for each in found["required"]] == ["ADR-001", "ADR-002"]
+    assert [each["id"] for each in found["related"]] == ["C1", "ADR-003", "docs/billing.md", "P1"]
+    kinds = [(each["kind"], each["id"]) for each in found["collisions"]]
+    assert (kinds, found["dangling"]) == ([("superseded", "ADR-002"), ("parked", "P1")], [])
+    assert "superseded by ADR-003" in alone.kdgit("resolve", FILE).out
+    assert alone.json("resolve", "src")["required"] == found["required"]
+    assert alone.json("resolve", "README.md")["required"] == []
+
+
+def test_a_receipt_depends_on_the_texts_alone(governed, bo):
+    governed.put("money", "---\npaths: src/billing\n---\n# Mind the cents")
+    bo.kdgit("sync")
+    write_files(
+        bo.cwd, {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in FILES.items()}
+    )
+    first = governed.json("resolve", FILE)
+    shutil.rmtree(governed.team / "cache")
+    assert [each["id"] for each in first["related"]] == ["app/money"]
+    assert governed.json("resolve", FILE) == first
+    assert bo.json("resolve", FILE)["receipt"] == first["receipt"]
+    write_files(bo.cwd, {f"{DECISIONS}/ADR-002-tax.md": "# ADR-002: Tax first"})
+    assert bo.json("resolve", FILE)["receipt"] != first["receipt"]
+
+
+def test_references_to_other_projects(governed):
+    other = governed.checkout("platform", "git@example.com:acme/platform.git")
+    write_files(other, {"docs/decisions.md": "## ADR-012: One queue\nText.\n"})
+    governed.kdgit("project", "add", "platform", cwd=other)
+    governed.configure('aliases = ["plat"]', "platform")
+    text = "# ADR-001: Cents\nDepends on: plat ADR-012, platform:ADR-013\n"
+    write_files(governed.cwd, {f"{DECISIONS}/ADR-001-cents.md": text})
+    assert "not here" in governed.json("resolve", FILE)["dangling"][0]["problem"]
+    assert failing(governed) == {}
+    governed.start(cwd=other)
+    found = governed.json("resolve", FILE)
+    assert [(e["id"], e["title"]) for e in found["related"]] == [("platform:ADR-012", "One queue")]
+    assert failing(governed) == {"decisions": ["platform:ADR-013 does not exist"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "related"), [("python-tuf", 4, ["ADR-006"]), ("madr", 13, ["ADR-008"])]
+)
+def test_real_decision_logs(shared, world, name, number, related):
+    machine = world.machine("solo")
+    shutil.copytree(shared / "data/adr" / name, machine.cwd, dirs_exist_ok=True)
+    write_files(
+        machine.cwd,
+        {".claude/adr_map.json": json.dumps({"rules": [{"paths": "src/", "adrs": [number]}]})},
+    )
+    found = machine.json("resolve", "src/a.py")
+    assert [each["id"] for each in found["related"]] == related
+    assert all("leads to no file" in each["problem"] for each in found["dangling"])
+    assert failing(machine) == {}
+    before = files_below(machine.cwd / "docs")
+    made = machine.json("adr", "new", "Use X")["file"]
+    assert made in ("docs/adr/0011-use-x.md", "docs/decisions/0019-use-x.md")
+    assert failing(machine) == {}
+    after = files_below(machine.cwd / "docs")
+    assert all(
+        set(old.splitlines()) <= set(after[path].splitlines()) for path, old in before.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("check", "files"),
+    [
+        ("citations", {"src/a.py": "# See ADR-009."}),
+        ("citations", {".claude/adr_map.json": '{"rules": [{"paths": ["x"], "adrs": [9]}]}'}),
+        ("citations", {f"{NOTES}/plans.md": "| ID | ADRs |\n|-|-|\n| P1 | 2, 9 |"}),
+        ("index", {f"{DECISIONS}/ADR-003-x.md": "# ADR-003: X"}),
+        ("index", {f"{DECISIONS}/ADR-002-tax.md": "# ADR-002: Another title"}),
+        ("state", {f"{NOTES}/STATE.md": "word " * 12_001}),
+        (
+            "decisions",
+            {f"{DECISIONS}/ADR-002-tax.md": FILES[f"{DECISIONS}/ADR-002-tax.md"] + "ADR-9"},
+        ),
+    ],
+)
+def test_each_audit_check_fails_on_its_violation(alone, check, files):
+    alone.kdgit("adr", "index")
+    assert failing(alone) == {}
+    write_files(alone.cwd, files)
+    assert list(failing(alone)) == [check]
+
+
+def test_scaffold_overwrites_nothing_and_warns_of_ignored_gates(world):
+    machine = world.machine("solo")
+    own = {f"{NOTES}/bugs.md": "Mine", ".gitignore": ".claude/\n", "CLAUDE.md": "Mine"}
+    write_files(machine.cwd, own)
+    done = machine.kdgit("project", "scaffold")
+    assert "git ignores .claude/adr_map.json and .claude/commands.json" in done.err
+    assert all((machine.cwd / name).read_text() == text for name, text in own.items())
+    before = files_below(machine.cwd)
+    assert (
+        machine.json("project", "scaffold")["created"] == [] and files_below(machine.cwd) == before
+    )
+    assert failing(machine) == {}
+    assert machine.json("adr", "new", "A | {b}")["file"] == f"{DECISIONS}/ADR-001-a-b.md"
+    assert r"| A \| {b} | proposed |" in (machine.cwd / NOTES / "decisions.md").read_text()
+    assert failing(machine) == {}
+    machine.kdgit("docs", "promises", "--install")
+    machine.commit({})
+
+
+def test_a_new_decision_in_one_file(world):
+    machine, old = world.machine("solo"), b"# Log\r\n\r\n### ADR-004: Old\r\nText.\r\n"
+    write_files(machine.cwd, {"docs/decisions.md": old})
+    assert machine.json("adr", "new", "New one")["id"] == "ADR-005"
+    assert (
+        (machine.cwd / "docs/decisions.md").read_bytes().startswith(old + b"\r\n### ADR-005: New")
+    )
+
+
+def test_archiving_moves_only_old_closed_sections(alone):
+    old = "## 2020-01-02 Old\nText\n```\n## 2020-01-03 In code\n```\n### Fix\nMore\n"
+    kept = [
+        "# Bugs\n",
+        "## 2020-02-02 Still\n- Status: open\n",
+        f"## {date.today()} New\n## Tips\n",
+    ]
+    write_files(alone.cwd, {f"{NOTES}/bugs.md": kept[0] + old + "".join(kept[1:])})
+    assert (
+        len(alone.json("project", "archive", "--dry-run"))
+        == len(alone.json("project", "archive"))
+        == 1
+    )
+    assert (alone.cwd / NOTES / "bugs.md").read_text() == "".join(kept)
+    assert (alone.cwd / NOTES / "archive/bugs-2020.md").read_text() == old
+    assert alone.json("project", "archive") == []
+
+
+def test_a_fact_document_falls_behind_its_source(alone):
+    def state():
+        (found,) = alone.json("docs", "check", code=None)
+        alone.kdgit("docs", "check", code=int(found["state"] != "current"))
+        return found["state"], found["changed"]
+
+    alone.commit(RELATED)
+    assert state() == ("unstamped", [])
+    head = alone.git("rev-parse", "HEAD")
+    alone.commit(
+        {"docs/billing.md": f"---\nsource_paths: src/billing\nlast_synced_sha: {head}\n---\n"}
+    )
+    assert state() == ("current", [])
+    write_files(alone.cwd, {FILE: "total = 2\n"})
+    assert state() == ("stale", [FILE])
+    alone.kdgit("docs", "stamp", "docs/billing.md")
+    alone.commit({"src/web/page.py": "x"})
+    assert state() == ("current", [])
+    alone.commit({"src/billing/new.py": "x"})
+    assert state()[0] == "stale"
+    assert "source_paths" in alone.kdgit("docs", "stamp", f"{NOTES}/plans.md", code=1).err
+
+
+def test_the_commit_hook_refuses_future_work_with_no_ticket(alone):
+    hook, own = alone.cwd / ".git/hooks/pre-commit", "#!/bin/bash\ntouch .git/ran\n"
+    write_files(alone.cwd, {".git/hooks/pre-commit": own})
+    for _ in range(2):
+        alone.kdgit("docs", "promises", "--install")
+    assert hook.read_text().count("kdgit docs promises --in") == 1
+    for line in ("TODO: retry", "We will add caching later, see ADR-001.", "Follow-up: tests"):
+        assert (
+            f"{NOTES}/bugs.md:2" in alone.commit({f"{NOTES}/bugs.md": f"# B\n{line}\n"}, code=1).err
+        )
+    fine = "TODO: retry (PAY-12)\nDeferred, #34\nIt failed later that day.\n```\nTODO\n```\n"
+    alone.commit({f"{NOTES}/bugs.md": fine, "README.md": "TODO"})
+    assert (alone.cwd / ".git/ran").exists()
+    alone.kdgit("docs", "promises", "--uninstall")
+    assert hook.read_text() == own
