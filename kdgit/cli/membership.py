@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import typer
 
-from kdgit import progress, releases
+from kdgit import progress, releases, semantic
 from kdgit.agents import installation
 from kdgit.cli.agents import connect, connected, place_of
 from kdgit.cli.common import SETUP, AsJson, TeamName, count, examples, report
@@ -103,6 +103,8 @@ def send_invite(team: str | None, email: str | None, role: str | None, as_json: 
         source = device.view().setting("install.source")[0] or _own_source()
     url = git_remote.public(device.team.remote)
     command = f"kdgit join {shlex.quote(url)} --invite {issued.token}"
+    if semantic.is_installed():
+        source = f"kdgit[semantic] @ {source}" if "://" in source else f"{source}[semantic]"
     install = f"pipx install {shlex.quote(source)}"
     if "://" not in source:
         progress.tell(

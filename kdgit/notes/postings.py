@@ -22,7 +22,7 @@ CREATE TABLE IF NOT EXISTS posted (note INTEGER PRIMARY KEY, project INTEGER, st
 _SATURATION, _LENGTH_EFFECT, _USUAL_LENGTH = 1.2, 0.75, 150
 _TITLE_WEIGHT = _FOLDER_WEIGHT = 2
 _BATCH = 200
-_URL = re.compile(r"https?://\S+")
+_URL = re.compile(r"https?://[^/\s]*(\S*)")
 
 
 class Postings:
@@ -93,7 +93,7 @@ class Postings:
         project, *folders, file = id.split("/")
         if component != "general" and component not in folders:
             folders.append(component)
-        text = f"{description} {keywords} {_URL.sub(' ', body)}"
+        text = f"{description} {keywords} {_URL.sub(_ids_in, body)}"
         return project, [words.terms(field) for field in (title, " ".join(folders), file, text)]
 
     def _count(self, project: str) -> int:
@@ -105,3 +105,9 @@ class Postings:
         )
         query = "SELECT number FROM projects WHERE name = ?"
         return int(self._database.execute(query, (project,)).fetchone()[0])
+
+
+def _ids_in(url: re.Match[str]) -> str:
+    """Of a URL, only a ticket's number or a version says what a note is about."""
+    parts = re.split(r"[/?#&=]", url[1])
+    return " ".join(["", *(part for part in parts if re.search(r"\d", part)), ""])

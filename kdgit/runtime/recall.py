@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 
 MOST_NOTES = 3
 THRESHOLD = 1.23
-SEMANTIC_THRESHOLD = 0.6
+SEMANTIC_THRESHOLD = 0.57
 
 _IMAGINED_NOTES = 20
 """Ordinary notes that are thought of as added to the team's, so that one note has statistics."""
 _SMALL_TEAM_BONUS = 0.5
 _TITLE_BONUS = 1.0
-_WORDS_WEIGHT = 0.2
+_WORDS_WEIGHT = 0.15
 """Beside the similarity in meaning, which is a cosine."""
+_LONG_PROMPT = 0.55
+"""The mild scale of about eleven rare words."""
 _STOP_WEIGHT = 0.5
 _CANDIDATES = 20
 _POSTINGS_BUDGET = 3_000
@@ -105,20 +107,26 @@ class _Ranking:
         holders = dict(self._rows("stem, sum(notes) FROM stems", list(spelled), "GROUP BY stem"))
         self.terms = {s: _Term(word, s, holders.get(s, 0), notes) for s, word in spelled.items()}
         self.unit = _Term("", "", 1, notes).rarity
-        self.scale = self._scale(notes)
+        self.inexperience: float = _IMAGINED_NOTES / (notes + _IMAGINED_NOTES)
+        self.scale = self._scale()
+        telling = sum(min(t.rarity / self.unit, 1) for t in self.terms.values() if t.weight)
+        self.mild_scale: float = max(1, telling) ** -0.25
+        """Beside meaning, which already knows when a prompt is about something else."""
 
     def best(
         self, place: "Place", limit: int, answer: "Callable[[], Similarities | None]"
     ) -> list[Hit]:
         count = max(limit, _CANDIDATES)
         candidates, near = self._candidates(count), answer() or {}
-        scores, evidence = self._weigh([*candidates, *self._best_of(near, count)])
+        plain, titles, evidence = self._weigh([*candidates, *self._best_of(near, count)])
+        scores = {note: (plain[note] + _TITLE_BONUS * titles[note]) * self.scale for note in plain}
         fits = {note: sum(evidence[note].values()) * self.scale for note in scores}
         needed = place.team["recall_threshold"]
         if near:
             farthest, needed = min(near.values()), place.team["semantic_threshold"]
-            scores = {n: near.get(n, farthest) + _WORDS_WEIGHT * scores[n] for n in scores}
-            fits = {n: near.get(n, farthest) + _WORDS_WEIGHT * fits[n] for n in fits}
+            weight = _WORDS_WEIGHT * self.mild_scale
+            scores = {n: near.get(n, farthest) + weight * plain[n] for n in plain}
+            fits = {note: score - self._chance() for note, score in scores.items()}
         hits = [Hit(self.database, place, note) for note in self._best_of(scores, limit)]
         for hit in hits:
             worth = evidence[note := hit.number]
@@ -128,10 +136,12 @@ class _Ranking:
             hit.excerpt = excerpt(hit.body, hit.description, worth)
         return hits
 
-    def _weigh(self, notes: list[int]) -> tuple[dict[int, float], dict[int, dict[str, float]]]:
-        """Each note's score by words, and what each telling word adds to its fit."""
+    def _weigh(
+        self, notes: list[int]
+    ) -> tuple[dict[int, float], dict[int, float], dict[int, dict[str, float]]]:
+        """Each note's BM25, how much of its title is asked, and what each telling word adds."""
         known = [stem for stem, term in self.terms.items() if term.holders]
-        scores = dict.fromkeys(notes, 0.0)
+        plain, titles = dict.fromkeys(notes, 0.0), dict.fromkeys(notes, 0.0)
         evidence: dict[int, dict[str, float]] = {note: {} for note in notes}
         columns, among = (
             "note, stem, strength, title_share FROM postings",
@@ -141,14 +151,19 @@ class _Ranking:
             term = self.terms[stem]
             worth = term.rarity * strength / self.unit
             weight = 1 if term.weight else _STOP_WEIGHT
-            scores[note] += (worth * weight + _TITLE_BONUS * share) * self.scale
+            plain[note] += worth * weight
+            titles[note] += share
             if term.weight:
                 evidence[note][stem] = worth * term.weight
-        return scores, evidence
+        return plain, titles, evidence
 
-    def _scale(self, notes: int) -> float:
+    def _chance(self) -> float:
+        """Some note is near by chance more often for a long paste, and less often among few."""
+        return 0.5 * max(0, _LONG_PROMPT - self.mild_scale) - 0.1 * self.inexperience**2
+
+    def _scale(self) -> float:
         """The more a prompt says, the more of it matches some note by chance."""
-        inexperience = _IMAGINED_NOTES / (notes + _IMAGINED_NOTES)
+        inexperience = self.inexperience
         # A word that none of many notes holds says that the prompt is about something else.
         mass = sum(
             term.rarity * term.weight * (1 if term.holders else 2 - inexperience)

@@ -16,7 +16,7 @@ Vector = NDArray[numpy.float32]
 
 _TOKENIZER = "tokenizer.json"
 _NETWORKS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_MOST_TOKENS = 256
+_NOTE_TOKENS, _PROMPT_TOKENS = 256, 128
 _RETRY_SECONDS = 600
 _CURE = "Name a folder that holds it: kdgit config set recall.model FOLDER"
 
@@ -24,7 +24,7 @@ _CURE = "Name a folder that holds it: kdgit config set recall.model FOLDER"
 class Model:
     def __init__(self, name: str) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         folder = folder_of(name)
         if not is_whole(folder) and not name.startswith("/"):
@@ -41,19 +41,28 @@ class Model:
         except Exception as error:  # Neither library has a class for its errors.
             cure = f"Delete that folder to have it fetched again. Or: {_CURE}"
             raise KdgitError(f"The model in {folder} is damaged: {error}", cure) from error
-        tokenizer.truncation, tokenizer.padding = Truncation(max_length=_MOST_TOKENS), None
+        tokenizer.truncation = tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         with network.open("rb") as file:
             self.digest = hashlib.file_digest(file, "sha256").hexdigest()
 
     def embed(self, text: str) -> Vector:
+        """Of its start."""
+        *start, closing = self._ids(text)
+        return self._run([*start[: _NOTE_TOKENS - 1], closing])
+
+    def embed_prompt(self, text: str) -> Vector:
+        """Of both ends: that is where people ask, and a hook is waiting."""
+        ids, half = self._ids(text), _PROMPT_TOKENS // 2
+        return self._run(ids if len(ids) <= _PROMPT_TOKENS else ids[:half] + ids[-half:])
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
+
+    def _run(self, ids: list[int]) -> Vector:
         """One text at a time: in a quantised model, the texts of a batch affect each other."""
-        tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
-        known = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
-        }
+        count = len(ids)
+        known = {"input_ids": ids, "attention_mask": [1] * count, "token_type_ids": [0] * count}
         inputs = {i.name: numpy.array([known[i.name]], "int64") for i in self._session.get_inputs()}
         mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
         return (mean / numpy.linalg.norm(mean)).astype(numpy.float32)

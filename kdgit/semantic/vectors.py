@@ -49,7 +49,7 @@ class Vectors:
         if not len(own):
             return {}
         # Unlike @, einsum starts no threads.
-        cosines = numpy.einsum("ij,j->i", self._matrix, self._model.embed(text))[own]
+        cosines = numpy.einsum("ij,j->i", self._matrix, self._model.embed_prompt(text))[own]
         best = numpy.argsort(-cosines, kind="stable")[:_NEAREST]
         return {self._numbers[own[at]]: round(float(cosines[at]), 5) for at in best}
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -117,7 +118,8 @@ def _build(release: Release, data: bytes) -> None:
     wheel = release.folder / release.file
     wheel.write_bytes(data)
     pip = (releases.python(release.folder), "-m", "pip", "install", "--quiet", "--no-input")
-    _run("cannot be installed", *pip, str(wheel), seconds=_INSTALL_SECONDS)
+    extra = "[semantic]" if find_spec("onnxruntime") else ""  # An upgrade keeps what is there.
+    _run("cannot be installed", *pip, f"{wheel}{extra}", seconds=_INSTALL_SECONDS)
     _start(release.folder, "--help")
 
 

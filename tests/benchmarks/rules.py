@@ -12,6 +12,7 @@ from kdgit.live.circle import Member
 from kdgit.live.peers import Peers
 from kdgit.runtime import claims
 from tests.benchmarks import corpus
+from tests.support.machines import write_files
 
 ROUNDS = 150
 FLOOR = [sys.executable, "-I", "-S", "-c", "pass"]
@@ -32,6 +33,11 @@ MATCHES = {
     "paths": ("Edit", {"file_path": "generated2/a.py", "old_string": "a", "new_string": "b"}),
     "content": ("Write", {"file_path": "a.py", "content": "x = 1\n" * 1000 + "legacy_call3(1)"}),
 }
+GATES = {
+    "a first edit": ("Edit", {"file_path": "module7/a.py"}),
+    "the read gate refuses an edit": ("Edit", {"file_path": "src/area7/file7.py"}),
+    "the read gate refuses `sed -i`": ("Bash", {"command": "sed -i s/a/b/ src/area7/file7.py"}),
+}
 CLAIMED = {
     "a claimed file": ("src/part7/file7.py", True),
     "a free file whose name all 200 claim elsewhere": ("tests/__init__.py", False),
@@ -51,6 +57,20 @@ def add_claims(machine):
         peers.keep("presence", member, "", payload, now, 0)
 
 
+def add_memory(machine):
+    """Both packages, with 100 notes that have cues, 20 decisions and 200 governed files."""
+    machine.kdgit("package", "set", "governance", "on")
+    header = "---\npaths: module{0}/**\ntriggers: deploy{0} now\n---\n"
+    text = header + "# Lesson {0}\n`fatal: the widget{0} broker lost its lease`"
+    machine.import_notes({f"n{n}.md": text.format(n) for n in range(100)})
+    rules = [{"paths": [f"src/area{n}/**"], "adrs": [n]} for n in range(20)]
+    commands = {"pinned": {"python": ".venv/bin/python"}, "evidence_commands": ["make audit"]}
+    files = {f"docs/adr/{n:04}-x.md": f"# Decision {n}\n" + "Text.\n" * 50 for n in range(20)}
+    files |= {f"src/area{n % 20}/file{n}.py": "" for n in range(200)}
+    files |= {".claude/adr_map.json": json.dumps({"rules": rules})}
+    write_files(machine.cwd, files | {".claude/commands.json": json.dumps(commands)})
+
+
 def main(world):
     machines = {}
     for size in (100, 1000):
@@ -58,13 +78,14 @@ def main(world):
         rules = {f"company/hooks/r{n}.json": KINDS[n % 4](n) | {"deny": "No."} for n in range(size)}
         ada.push(rules | {"company/prompts/style.md": "Be brief. " * 200})
         ada.kdgit("package", "set", "guardrails", "enforced")
+        add_memory(ada)
         ada.start()
         add_claims(ada)
     times = defaultdict(list)
 
-    def timed(name, machine, tool, arguments):
+    def timed(name, machine, tool, arguments, event="PreToolUse"):
         """Beside a bare Python, since a shared machine's speed changes from second to second."""
-        payload = {"hook_event_name": "PreToolUse", "session_id": "s1", "cwd": str(machine.cwd)}
+        payload = {"hook_event_name": event, "session_id": "s1", "cwd": str(machine.cwd)}
         stdin = json.dumps(payload | {"tool_name": tool, "tool_input": arguments}).encode()
         env = machine.env | {"CLAUDE_PROJECT_DIR": str(machine.cwd)}
         pair = []
@@ -83,6 +104,11 @@ def main(world):
             assert (b'"deny"' in answer) == refused
         for size, machine in machines.items():
             assert not timed(f"{size:,} rules, no match", machine, *MISSES[number % len(MISSES)])
+        for name, call in GATES.items():
+            (machines[100].config / "sessions/s1.first-edit").unlink(missing_ok=True)
+            assert b'"deny"' in timed(f"100 rules, {name}", machines[100], *call)
+        for call in MISSES:
+            assert not timed(f"100 rules, after {call[0]}", machines[100], *call, "PostToolUse")
         for kind, match in MATCHES.items():
             assert b'"deny"' in timed(f"100 rules, `{kind}` matches", machines[100], *match)
     assert not any(machine.faults() for machine in machines.values())

@@ -9,6 +9,7 @@ from itertools import islice
 
 from tests.benchmarks import corpus
 from tests.benchmarks.recall import PROMPTS
+from tests.support.machines import HUB_ENVIRONMENT, eventually
 
 NOTES = 3000
 FLOOR = "python -I -S -c pass"
@@ -52,6 +53,16 @@ def main(world):
         timed("search", bo, "kdgit", "search", QUERIES[number % len(QUERIES)])
         timed("note add", ada, "kdgit", "note", "add", f"Lesson {number}", "Restart the worker.")
         assert "1 added" in timed("sync, one new note", bo, "kdgit", "sync").out
+    bo.env = {k: v for k, v in bo.env.items() if k != "KDGIT_NO_SEMANTIC"} | HUB_ENVIRONMENT
+    timed("first recall by meaning, with the download", bo, "kdgit", "recall", QUERIES[0])
+    for query in QUERIES:
+        timed("recall by meaning, no daemon", bo, "kdgit", "recall", query)
+    daemon = bo.start_daemon()
+    assert eventually(lambda: "words and meaning" in bo.kdgit("doctor", code=None).out)
+    for row in corpus.rows(PROMPTS / "til-held-out.jsonl"):
+        length = "100 to 250 words" if row["kind"] == "long" else "short prompt"
+        hook(f"prompt hook by meaning, {length}", "UserPromptSubmit", prompt=row["prompt"])
+    print("The daemon holds", bo.run("ps", "-o", "rss=", daemon).out.strip(), "kB.")
     assert not (bo.config / "faults.log").exists()
 
     print("| What | Runs | Median | Ratio | Slowest tenth from |")

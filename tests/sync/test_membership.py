@@ -13,6 +13,8 @@ def test_the_invite_says_how_to_install_and_join_says_what_leaves_the_machine(wo
     ada.kdgit("config", "set", "install.source", "git+https://example.com/kdgit.git", "--company")
     text = ada.kdgit("invite", "Bo@Example.com").out
     assert "pipx install git+https://example.com/kdgit.git" in text
+    with_extra = ada.kdgit("invite", "cy@example.com", env={"KDGIT_NO_SEMANTIC": ""}).out
+    assert "pipx install 'kdgit[semantic] @ git+https://example.com/kdgit.git'" in with_extra
     bo = world.machine("bo")
     joined = bo.run("sh", "-c", text.splitlines()[-1] + " --no-daemon").out
     assert "Joined acme as bo@example.com (member)" in joined
