@@ -45,7 +45,7 @@ def resolve(
 ) -> None:
     """Show the decisions that govern a path, what is related, and what does not add up."""
     whole = disk.resolve(str(path))
-    repo = Repo(whole if os.path.isdir(whole) else os.path.dirname(whole), team)
+    repo = Repo(whole if os.path.isdir(whole) else os.path.dirname(whole), team, whole)
     packet, dead_ends = (
         Resolver(repo, repo.declared.relative(whole)).packet(),
         checks.dead_ends(repo),

@@ -42,7 +42,8 @@ def of_gates() -> Iterator[Check]:
     declared, place = repo.declared, repo.place
     if not place or not (any(declared.commands()) or declared.rules or declared.problems):
         return
-    for problem in declared.problems:
+    mapped = [number for _, numbers, _ in declared.rules for number in numbers]
+    for problem in declared.problems + repo.log.lacks(mapped):
         yield Check("gates", FAILED, f"{problem}, so it is not enforced.", "Correct it.")
     ignored = scaffold.ignored_gate_files(repo)
     for path in (path for path in governed.FILES if (repo.root / path).exists()):

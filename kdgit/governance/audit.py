@@ -32,7 +32,11 @@ def checks(repo: Repo) -> dict[str, list[Finding]]:
 
 
 def in_records(repo: Repo) -> Iterator[Finding]:
-    yield from (Finding(governed.MAP, None, problem) for problem in repo.declared.problems)
+    repo.declared.commands()
+    for problem in dict.fromkeys(repo.declared.problems):
+        yield Finding(
+            governed.COMMANDS if governed.COMMANDS in problem else governed.MAP, None, problem
+        )
     for number in sorted({number for _, numbers, _ in repo.declared.rules for number in numbers}):
         source = governed.MAP if repo.declared.map else "project.toml"
         yield from _missing(repo, source, Reference(None, number, line=0))

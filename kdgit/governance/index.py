@@ -14,6 +14,8 @@ from kdgit.runtime.decisions import Decision
 
 _START, _END = "<!-- kdgit adr index writes from here -->", "<!-- to here -->"
 _BLOCK = re.compile(f"{_START}.*?{_END}", re.DOTALL)
+# Not a sentence that only mentions one.
+_ENTRY = re.compile(r"\s*(\||([-*+]|\d+\.)[\s*_`]+(\[|ADR[- ]?\d+[*_` ]*([-:.–—(\[]|$)))")
 
 
 def file_of(repo: Repo) -> str | None:
@@ -91,11 +93,11 @@ def _cells(file: str, decision: Decision) -> list[str]:
 
 
 def _entries(repo: Repo, file: str) -> dict[int, int]:
-    """The index of each line that is an item or a row, with the first decision that it names."""
+    """The index of each row or item that stands for a decision, with its number."""
     text, found = repo.read(file), dict[int, int]()
     lines = text.split("\n")
     for each in references.in_text(repo, file, text):
-        if not each.project and re.match(r"\s*([-*+|]|\d+\.)", lines[each.line - 1]):
+        if not each.project and _ENTRY.match(lines[each.line - 1]):
             found.setdefault(each.line - 1, each.number)
     return found
 

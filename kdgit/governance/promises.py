@@ -15,13 +15,17 @@ from kdgit.runtime import decisions, overview, project
 
 PASS = "no-ticket"
 _FUTURE = re.compile(
-    r"\b(?:TODO|FIXME|TBD)\b|(?i:\b(?:future work|follow-?ups?(?=:| (?:is )?(?:needed|required))|"
-    r"(?:as|in|needs?) a follow-?up|(?:in|for) a (?:later|future) |deferred|postponed|revisit|"
-    r"not yet (?:built|implemented|done)|to be (?:done|built|added|implemented)|next steps?:|"
-    r"we(?: will|'ll| still) need to|(?:will|should|to)\b.{0,60}\b(?:later|eventually|someday)\b))"
+    r"\b(?:TODO|FIXME|TBD)\b|^\s*[-*] \[ \]|(?i:\b(?:future work|next steps?:|"
+    r"follow-?ups?(?=:| (?:is )?(?:needed|required))|(?:as|in|needs?) a follow-?up|"
+    r"(?:in|for) a (?:later|future) (?:release|version|change|phase|sprint|pr|pass|iteration)|"
+    r"deferred(?=:|\.|$| (?:to|for) )|postponed|revisit|not yet (?:built|implemented|done)|"
+    r"to be (?:done|built|added|implemented)|we(?: will|'ll| still) need to|"
+    r"(?:will|should|to)\b.{0,60}\b(?<!or )(?<!a )"
+    r"(?:later|eventually|someday|next (?:sprint|week|month))\b))"
 )
 _TICKET = re.compile(
-    r"\b(?!ADR-|UTF-|SHA-|ISO-)[A-Z][A-Z0-9]{0,9}-\d+\b|#\d+\b|\b[BT]\d{2,}\b|/(?:issues|pull)/\d+"
+    r"\b(?!(?:ADR|AES|ISO|RFC|RSA|SHA|TLS|UTF)-)[A-Z][A-Z0-9]{0,9}-\d+\b|#\d+\b|\b[BT]\d{2,}\b|"
+    r"/(?:issues|pull)/\d+"
 )
 _MARK = "# kdgit docs promises"
 _SHELL = "#!/bin/sh\n"

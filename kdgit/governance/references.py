@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from kdgit.governance.repo import Repo
-from kdgit.runtime import decisions
+from kdgit.runtime import decisions, disk
 from kdgit.runtime.decisions import Decision
 
 SUPERSEDES, SUPERSEDED_BY, DEPENDS_ON, CITES = "supersedes", "superseded by", "depends on", "cites"
@@ -18,6 +18,10 @@ _LINK = re.compile(r"\[([^\]\n]*)\]\(<?([^)#\s>]+)[^)\n]*\)")
 _NOT_PROSE = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1|<!--.*?-->")
 _RELATION = re.compile(r"(?i)\b(super[sc]eded[ _-]by|super[sc]edes|depends[ _-]on)\b")
 _STATUS = re.compile(r"(?im)^\W*status\W*:[ *_\"']*(\S.*)|^#+ *status\s*\n+(.+)")
+_STATUS_ROW = re.compile(r"(?im)^\|\W*status\W*\|([^|\n]+)\| *$")
+_MORE = re.compile(r"(?:, *(?:and )?| and | *& *)(\d{1,6})\b(?![.]\d)")
+_NOTHING = re.compile(r"(?i)\W*(none|nothing|n/a)\b")
+_LABEL = re.compile(r"(?i)see|also|refs?|related|per|cf|decisions?|super[sc]ede.*|depends.*|by|on")
 _HEADER_LINES = 25
 
 
@@ -49,9 +53,13 @@ def in_text(repo: Repo, file: str, text: str) -> Iterator[Reference]:
         for cited in _CITATION.finditer(re.sub(r"\S+://\S+", lambda url: " " * len(url[0]), line)):
             if is_markdown or "-" in cited[0][-len(cited[3]) - 1 :]:
                 found[cited.end()] = _project(repo, cited[1], cited[2]), int(cited[3])
+                end = cited.end()
+                while "ADRs" in cited[0] and (more := _MORE.match(line, end)):
+                    found[end := more.end()] = found[cited.end()][0], int(more[1])
         for at, (project, cited_number) in sorted(found.items()):
-            said = _RELATION.findall(line[:at])
-            yield Reference(project, cited_number, _relation(said[-1]) if said else CITES, number)
+            *said, after = _RELATION.split(line[:at])
+            relation = _relation(said[-1]) if said and not _NOTHING.match(after) else CITES
+            yield Reference(project, cited_number, relation, number)
 
 
 def of_decision(repo: Repo, decision: Decision) -> list[Reference]:
@@ -71,7 +79,8 @@ def of_decision(repo: Repo, decision: Decision) -> list[Reference]:
 
 
 def status(decision: Decision) -> str:
-    found = _STATUS.search("\n".join(prose(decision.text).split("\n")[:_HEADER_LINES]))
+    header = "\n".join(prose(decision.text).split("\n")[:_HEADER_LINES])
+    found = _STATUS.search(_STATUS_ROW.sub(r"Status:\1", header))
     return _LINK.sub(r"\1", found[1] or found[2]).strip(" *_\"'") if found else ""
 
 
@@ -90,7 +99,7 @@ def prose(text: str) -> str:
 
 def _linked(repo: Repo, file: str, target: str) -> int | None:
     folder, name = posixpath.split(_path(file, target))
-    is_decision = folder == repo.log.place and name.endswith(".md")
+    is_decision = disk.is_within(folder, repo.log.place) and name.endswith(".md")
     return decisions.number_in(name) if is_decision else None
 
 
@@ -102,7 +111,7 @@ def _path(file: str, target: str) -> str:
 def _project(repo: Repo, word: str | None, separator: str | None) -> str | None:
     """Any word can stand before a space, so there only a known name counts."""
     name = repo.qualifiers.get((word or "").lower())
-    if not name and word and separator in (":", "#") and not _RELATION.search(word):
+    if not name and word and separator in (":", "#") and not _LABEL.fullmatch(word):
         name = word
     return None if repo.place and name == repo.place.project else name
 

@@ -15,7 +15,8 @@ _LARGEST = 1_000_000
 
 
 class Repo:
-    def __init__(self, folder: str, team: str | None = None) -> None:
+    def __init__(self, folder: str, team: str | None = None, about: str = "") -> None:
+        """Of several maps around it, the innermost that governs the path `about`, if any does."""
         folder, teams = disk.resolve(folder), []
         try:
             teams = select_teams(team)
@@ -29,7 +30,10 @@ class Repo:
         elif not project.checkout_of(folder):
             top = _nearest_with_records(folder)
         settings = self.place.settings.get("governance", {}) if self.place else {}
-        self.declared = governed.within(top, folder, settings)
+        *parts, whole = governed.within(top, folder, settings)
+        maps = [*(part for part in parts if part.map or part.problems), whole]
+        governing = (each for each in maps if about and each.numbers(each.relative(about)))
+        self.declared = next(governing, maps[0])
         self.root = Path(self.declared.root)
         self.log = decisions.Log(self.declared.root, self.declared.settings)
 

@@ -17,7 +17,9 @@ _GATE_FILES = {
 }
 _LOGS = ("bugs", "issues")
 _DATED = re.compile(rb"(#{2,4}) .*?\b(\d{4}-\d\d-\d\d)\b")
-_OPEN = re.compile(rb"(?im)^\W*status\W*:\W*(open|in progress|blocked)")
+_OPEN = re.compile(
+    rb"(?im)^\W*status\W*:\W*(open|in progress|blocked|unresolved)|^#.*[(\[]open[)\]]"
+)
 
 
 def create(repo: Repo) -> dict[str, bool]:

@@ -37,6 +37,8 @@ class Call:
         """The file as it was named and, last, with links resolved."""
         self.edits: list[tuple[str | None, str]] = []
         """Old and new text. None stands for the whole file."""
+        self.branch: str | None = None
+        """For a past call: the one that was checked out then."""
         self._commands: list[Command] | None = None
         if self.tools:
             self._read_tool(self.tools[0], self.given)
@@ -52,7 +54,7 @@ class Call:
             from kdgit.runtime import shell
 
             libraries = place.team["policy"]["libraries"]
-            self._commands = shell.commands(self.shell_line, self.folder, libraries)
+            self._commands = shell.commands(self.shell_line, self.folder, libraries, self.branch)
         return self._commands or []
 
     def output(self) -> str:

@@ -29,11 +29,13 @@ OF_A_COMPONENT = "of "
 """Before a cue's key that is a component's name. Any other key is a note's number."""
 
 _WRITERS = frozenset(
-    "apply checkout cp dd install ln mv patch restore rm rsync shred sponge tee touch truncate "
-    "unlink".split()
+    "-delete apply apply_patch checkout cp dd install ln mv patch restore rm rsync shred sponge "
+    "tee touch truncate unlink".split()
 )
 _EDITORS = frozenset("awk gawk gsed perl ruby sed".split())
-_CHANGING_TOOLS = "append copy create delete edit insert move patch remove rename replace write"
+_CHANGING_TOOLS = frozenset(
+    "append copy create delete edit insert move patch remove rename replace update write".split()
+)
 _OF_AN_ERROR = ("error", "fatal", "fail", "exception", "denied", "not found", "cannot", "could not")
 _READERS = ("bat", "cat", "grep", "head", "kdgit", "less", "rg", "sed")
 _OUTPUT_END = 6_000
@@ -72,7 +74,7 @@ def gate_writes(turn: "Turn", place: "Place") -> None:
 def note_reads(turn: "Turn", place: "Place") -> None:
     for call in turn.calls if place.checks(READ_GATE) else []:
         text = f"{call.subject} {call.paths} {call.folder.removeprefix(place.root)}".casefold()
-        if ".md" in text or "adr" in text or "decisions" in text:
+        if any(sign in text for sign in (".md", "adr", "decisions", "docs/")):
             from kdgit.runtime import reads
 
             reads.record(turn, place, call)
@@ -82,10 +84,10 @@ def sweep(turn: "Turn", place: "Place") -> None:
     if place.checks(READ_GATE) and (turn.calls[0].shell_line or turn.name == "SessionStart"):
         from kdgit.runtime import governed
 
-        if (folder := governed.around(place, turn.folder)) and folder.rules:
+        if folders := [each for each in governed.around(place, turn.folder) if each.rules]:
             from kdgit.runtime import sweeping
 
-            sweeping.sweep(turn, place, folder)
+            sweeping.sweep(turn, place, folders[0])
 
 
 def guard_commands(turn: "Turn", place: "Place") -> None:
@@ -105,7 +107,11 @@ def guard_frontmatter(turn: "Turn", place: "Place") -> None:
             if "own_notes" in place.team or (notes and disk.read(f"{top}/kdgit.toml")):
                 from kdgit.runtime import frontmatter
 
-                frontmatter.guard(turn, place, call)
+                frontmatter.guard(turn, place, path, call.edits)
+        elif "own_notes" in place.team and ".md" in call.shell_line and "---" in call.shell_line:
+            from kdgit.runtime import frontmatter
+
+            frontmatter.guard_heredocs(turn, place, call)
 
 
 def watch_commits(turn: "Turn", place: "Place") -> None:
@@ -134,7 +140,9 @@ def give_notes_on_errors(turn: "Turn", place: "Place") -> None:
     call = turn.calls[0]
     if not (call.shell_line and place.checks(ERRORS) and any(cues_of(place, ERRORS))):
         return
-    output = call.output()[-_OUTPUT_END:].casefold()
+    output = call.output()
+    # Some languages print the error before its trace, and some after.
+    output = f"{output[:-_OUTPUT_END][:_OUTPUT_END]}{output[-_OUTPUT_END:]}".casefold()
     # Only Claude Code says that a command failed, and a pipe hides even that.
     says_so = any(word in output for word in (*_OF_AN_ERROR, "exit code"))
     if "error" in turn.event or (says_so and call.shell_line.split(" ")[0] not in _READERS):
@@ -157,14 +165,19 @@ def cues_of(place: "Place", kind: str) -> "list[Any]":
 def may_write(call: "Call") -> bool:
     if not (line := call.shell_line):
         tool = call.tools[0] if call.tools else ""
-        verbs = _CHANGING_TOOLS.split() if tool.startswith("mcp__") else []
-        return bool(call.edits) or any(verb in tool.rpartition("__")[2].lower() for verb in verbs)
+        return bool(call.edits) or (tool.startswith("mcp__") and _changes_files(tool))
     for harmless in (">&1", ">&2", ">/dev/null", "> /dev/null"):
         line = line.replace(harmless, "")
     words = {word.rpartition("/")[2].lstrip("\\") for word in call.words()}
     in_place = not _EDITORS.isdisjoint(words) and any(w[:1] == "-" and "i" in w for w in words)
     inline = "python" in line and "(" in line
     return ">" in line or in_place or inline or not _WRITERS.isdisjoint(words)
+
+
+def _changes_files(tool: str) -> bool:
+    name = "".join(f"_{c.lower()}" if c.isupper() else c for c in tool.rpartition("__")[2])
+    words = set(name.replace("-", "_").split("_"))
+    return bool(words & _CHANGING_TOOLS) and not words & {"comment", "issue", "review"}
 
 
 def _cued(turn: "Turn", place: "Place", call: "Call", check: str) -> set[str]:

@@ -22,6 +22,8 @@ _VALUED = {
     "sed": "-e --expression",
     "awk": "-F -v",
     "diff": "-x --exclude",
+    "rsync": "-e --exclude --include --filter",
+    "touch": "-d -r -t",
 }
 # These take a value only in the same word, as in -uno.
 _OPTIONALLY_VALUED = {"git commit": "-u -S"}
@@ -30,6 +32,7 @@ SYNONYMS = {
     "git clean": {"-f": "--force"},
     "git commit": {"-n": "--no-verify", "-a": "--all", "-m": "--message"},
     "git push": {"-f": "--force", "-d": "--delete", "-n": "--dry-run"},
+    "git rm": {"-n": "--dry-run"},
     "rm": {"-f": "--force", "-r": "--recursive", "-R": "--recursive"},
 }
 _ONE_DASH_OPTIONS = ("find", "go", "java", "openssl", "terraform", "tofu", "ffmpeg", "xcodebuild")

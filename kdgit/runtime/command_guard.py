@@ -14,23 +14,19 @@ _CUTS = {"sed": {"-n", "--quiet"}, **{name: {"-m", "--max-count"} for name in ("
 
 def check(turn: "Turn", place: "Place", call: "Call") -> None:
     commands, found = call.commands(place), dict[str, str]()
-    in_form: list[Command] = []
+    allowed: Command | None = None
     for command in commands:
-        if not (folder := governed.around(place, command.folder)):
+        if not (folders := governed.around(place, command.folder)):
             continue
-        pinned, whole = folder.commands()
-        if folder.problems:
-            from kdgit.runtime import read_gate
-
-            read_gate.report_problems(turn, place, checks.COMMANDS, folder)
-        named = [key for key in pinned if _starts_with(command, key, folder.root)]
+        pinned, whole = _declared(turn, place, folders)
+        named = [key for key, (_, root) in pinned.items() if _starts_with(command, key, root)]
         key = max(named, key=len, default="")
-        if any(_is_form(command, form, folder.root) for form in pinned.values()):
-            in_form.append(command)
-        elif key and not any(_runs(outer, command) for outer in in_form):
-            found[key] = f"This repo pins `{key}`. Run `{pinned[key]}` in its place."
+        in_form = any(_is_form(command, *form) for form in pinned.values())
+        allowed = command if in_form or (allowed and _runs(allowed, command)) else None
+        if key and not allowed:
+            found[key] = f"This repo pins `{key}`. Run `{pinned[key][0]}` in its place."
         for source in command.fed_by if _cuts(command) else []:
-            for key in (key for key in whole if _starts_with(source, key, folder.root)):
+            for key in (key for key, root in whole.items() if _starts_with(source, key, root)):
                 found[key] = (
                     f"The whole output of `{key}` is the evidence, and `{command.program}` would "
                     "cut it. A line that is missing from a part proves nothing. Run it uncut."
@@ -40,17 +36,40 @@ def check(turn: "Turn", place: "Place", call: "Call") -> None:
         verdicts.refuse(turn, place, checks.COMMANDS, text, subject=", ".join(found))
 
 
+def _declared(
+    turn: "Turn", place: "Place", folders: list[governed.Governed]
+) -> tuple[dict[str, tuple[str, str]], dict[str, str]]:
+    """Each with the root that it is from. A part's pin beats the repo's, but not the team's."""
+    pinned, whole = dict[str, tuple[str, str]](), dict[str, str]()
+    for folder in reversed(folders):
+        forms, commands = folder.commands()
+        pinned |= {key: (form, folder.root) for key, form in forms.items()}
+        whole |= dict.fromkeys(commands, folder.root)
+        if folder.problems:
+            from kdgit.runtime import read_gate
+
+            read_gate.report_problems(turn, place, checks.COMMANDS, folder)
+    of_team = folders[-1].settings.get("pinned", {}).items()
+    return pinned | {key: (form, folders[-1].root) for key, form in of_team if key in pinned}, whole
+
+
+def _goes_on_with(command: "Command", rest: list[str]) -> bool:
+    """Other options may stand between."""
+    words = [word for word in command.words[1:] if word in rest or not word.startswith("-")]
+    return words[: len(rest)] == rest
+
+
 def _starts_with(command: "Command", text: str, root: str) -> bool:
     """A bare name means that program wherever it lies; a path, the file from the root."""
     first, *rest = text.split()
     same = _is_file(command, first, root) if "/" in first else command.program == first
-    return same and command.words[1 : 1 + len(rest)] == rest
+    return same and _goes_on_with(command, rest)
 
 
 def _is_form(command: "Command", form: str, root: str) -> bool:
     first, *rest = form.split()
     same = command.words[0] == first or ("/" in first and _is_file(command, first, root))
-    return same and command.words[1 : 1 + len(rest)] == rest
+    return same and _goes_on_with(command, rest)
 
 
 def _is_file(command: "Command", path: str, root: str) -> bool:

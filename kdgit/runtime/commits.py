@@ -42,8 +42,8 @@ def pointer_problem(text: str) -> str | None:
         return f"it has a line of over {_LONGEST_LINE} characters"
     if sum(".md" in bullet for bullet in bullets) > _MOST_NOTES:
         return f"it lists more than {_MOST_NOTES} notes"
-    if any(map(_tells_of_a_commit, bullets)):
-        return "it has a bullet about a commit or landed work"
+    if bullet := next(filter(_tells_of_a_commit, bullets), ""):
+        return f"it has a bullet about a commit or landed work ({bullet.strip()[:80]})"
     return None
 
 
@@ -70,7 +70,7 @@ def _commits(place: "Place", call: "Call") -> "list[Command]":
 
 def _would_be_committed(file: str, commands: "list[Command]") -> bool:
     """The one place where a hook runs git, and only for a file that breaks the limits."""
-    from kdgit.runtime import programs
+    from kdgit.runtime import programs, writes
 
     folder, _, name = file.rpartition("/")
     status = ["git", "--no-optional-locks", "status", "--porcelain=2", "--", name]
@@ -79,7 +79,9 @@ def _would_be_committed(file: str, commands: "list[Command]") -> bool:
         return True
     for command in (each for each in commands if kind and each.program == "git"):
         verb, *paths = command.operands or [""]
-        named = (disk.resolve(disk.join(command.folder, path)) for path in paths)
+        named = (
+            disk.resolve(f) for p in paths for f in writes.expanded(disk.join(command.folder, p))
+        )
         everything = {"-A", "--all", "-u"} & set(command.options) and not paths
         stages = verb == "add" or (verb == "commit" and kind != "?")
         if stages and (everything or any(disk.is_within(file, path) for path in named)):
@@ -90,4 +92,6 @@ def _would_be_committed(file: str, commands: "list[Command]") -> bool:
 def _tells_of_a_commit(bullet: str) -> bool:
     words = [word.strip("`*()[]:,.;") for word in bullet.split()]
     hashes = (w for w in words if 7 <= len(w) <= 40 and not w.strip("0123456789abcdef"))
-    return "LANDED" in words or any(not w.isdigit() and not w.isalpha() for w in hashes)
+    return "LANDED" in words or any(
+        not (w.isdigit() or w.isalpha() or "25519" in w) for w in hashes
+    )

@@ -58,6 +58,10 @@ class Log:
     def numbered(self, numbers: list[int]) -> list[Decision]:
         return [decision for decision in self.decisions if decision.number in numbers]
 
+    def lacks(self, numbers: list[int]) -> list[str]:
+        missing = sorted({*numbers} - {decision.number for decision in self.decisions})
+        return [f"{label(number)} governs files, and is not in {self.place}" for number in missing]
+
 
 def label(number: int) -> str:
     return f"ADR-{number:03}"
@@ -77,10 +81,16 @@ def number_in(name: str) -> int | None:
     return int(digits) if 0 < len(digits) < 7 and not is_date and not after[:1].isalpha() else None
 
 
-def _files(root: str, folder: str) -> list[Decision]:
-    names = sorted(name for name in disk.entries(f"{root}/{folder}") if name.endswith(".md"))
-    numbers = {name: number_in(name) for name in names if not name.endswith("-template.md")}
-    return [Decision(root, n, f"{folder}/{name}") for name, n in numbers.items() if n is not None]
+def _files(root: str, folder: str, depth: int = 2) -> list[Decision]:
+    """Some logs have a folder for each category."""
+    found = []
+    for name in sorted(disk.entries(f"{root}/{folder}")):
+        if not name.endswith(".md"):
+            is_category = depth and not name.startswith("template")
+            found += _files(root, f"{folder}/{name}", depth - 1) if is_category else []
+        elif (number := number_in(name)) is not None and not name.endswith("-template.md"):
+            found.append(Decision(root, number, f"{folder}/{name}"))
+    return found
 
 
 def _sections(root: str, file: str) -> list[Decision]:

@@ -34,6 +34,15 @@ def resolve(path: str, *, follow_links: bool = True) -> str:
     return done or "/"
 
 
+def alternatives(path: str) -> list[str]:
+    """What a.{ts,tsx} stands for."""
+    before, _, rest = path.partition("{")
+    inside, closed, after = rest.partition("}")
+    if closed and "," in inside and path.count(",") < 12:
+        return [each for part in inside.split(",") for each in alternatives(before + part + after)]
+    return [path]
+
+
 def read(path: str) -> str | None:
     """None for whatever is not a readable file."""
     try:

@@ -1,6 +1,6 @@
 """Frontmatter that would not be read as its writer meant it. A note needs none at all."""
 
-from kdgit.runtime import checks, decisions, own_notes, verdicts
+from kdgit.runtime import checks, decisions, disk, own_notes, verdicts
 from kdgit.runtime.pack import SEVERITIES
 
 TYPE_CHECKING = False
@@ -20,12 +20,18 @@ paths: ["migrations/**"]
 # The lesson in one line"""
 
 
-def guard(turn: "Turn", place: "Place", call: "Call") -> None:
-    path = call.paths[-1]
+def guard_heredocs(turn: "Turn", place: "Place", call: "Call") -> None:
+    for command in call.commands(place):
+        text = command.given if command.program == "tee" else command.text
+        for file in command.outputs + command.operands * (command.program == "tee"):
+            guard(turn, place, disk.resolve(disk.join(command.folder, file)), [(None, text or "")])
+
+
+def guard(turn: "Turn", place: "Place", path: str, edits: list[tuple[str | None, str]]) -> None:
     if "own_notes" in place.team and not own_notes.is_note(place, path):
         return
     text = before = decisions.read(path)
-    for old, new in call.edits:
+    for old, new in edits:
         text = new if old is None else text.replace(old, new, 1)
     if (found := problem(text)) and found != problem(before):
         reason = f"the note's frontmatter is bad: {found}. {TEMPLATE}"

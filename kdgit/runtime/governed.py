@@ -28,11 +28,13 @@ class Governed:
         """A file that cannot be read declares nothing."""
         self.map = self._document(MAP)
         self.rules = [*map(_rule, settings.get("rules", []))]
-        try:
-            flat = [{"paths": k, "adrs": v} for k, v in self.map.items() if isinstance(v, list)]
-            self.rules += [*map(_rule, self.map.get("rules", flat))]
-        except (AttributeError, TypeError, ValueError):
-            self.problems.append(f'{MAP} needs "rules", each with "paths" and numbers as "adrs"')
+        flat = [{"paths": k, "adrs": v} for k, v in self.map.items() if isinstance(v, list)]
+        listed = self.map.get("rules", flat)
+        for number, entry in enumerate(listed if isinstance(listed, list) else [{}], 1):
+            try:
+                self.rules.append(_rule(entry))
+            except (LookupError, TypeError, ValueError):
+                self.problems.append(f'rule {number} of {MAP} needs "paths", and numbers as "adrs"')
 
     def numbers(self, path: str) -> list[int]:
         """Of the decisions that govern a path from the root."""
@@ -66,32 +68,32 @@ class Governed:
             return {}
 
 
-def around(place: "Place", folder: str) -> Governed | None:
-    """None for a folder that is neither this session's nor one of the team's projects."""
+def around(place: "Place", folder: str) -> list[Governed]:
+    """Nothing for a folder that is neither this session's nor one of the team's projects."""
     folder = disk.resolve(folder)
     owner, name, top = project.identify(folder, [place.team])
     if not owner and not disk.is_within(folder, place.root):
-        return None
+        return []
     settings = place.team["projects"].get(name, {}).get("governance", {})
     return within(top if owner else place.root, folder, settings)
 
 
-def within(top: str, folder: str, settings: "dict[str, Any]") -> Governed:
-    """A part of a large repo may have files of its own."""
+def within(top: str, folder: str, settings: "dict[str, Any]") -> list[Governed]:
+    """The innermost first. A part of a large repo may add files of its own."""
+    parts = []
     while len(folder) > len(top):
         if any(disk.age(f"{folder}/{name}") < float("inf") for name in FILES):
-            return Governed(folder, {})
+            parts.append(Governed(folder, {}))
         folder = folder.rpartition("/")[0]
-    return Governed(top, settings)
+    return [*parts, Governed(top, settings)]
 
 
 def may_concern(place: "Place", call: "Call") -> bool:
     if not call.edits or not call.paths:
         return True
-    folder = around(place, (path := call.paths[-1]).rpartition("/")[0] or "/")
-    return bool(
-        folder
-        and (folder.problems or path.endswith(FILES) or folder.numbers(folder.relative(path)))
+    return (path := call.paths[-1]).endswith(FILES) or any(
+        folder.problems or folder.numbers(folder.relative(path))
+        for folder in around(place, path.rpartition("/")[0] or "/")
     )
 
 
@@ -100,7 +102,7 @@ def may_name_a_declared_command(place: "Place", call: "Call") -> bool:
     entered = [word for before, word in zip(words, words[1:]) if before == "cd"]  # noqa: B905, RUF007
     names = {word.rpartition("/")[2] for word in words}
     for path in ["", *entered[:3]]:
-        if folder := around(place, disk.join(call.folder, path)):
+        for folder in around(place, disk.join(call.folder, path)):
             pinned, whole = folder.commands()
             declared = {each.split()[0].rpartition("/")[2] for each in (*pinned, *whole)}
             if folder.problems or declared & names:
@@ -138,6 +140,7 @@ def _fits(name: str, part: str) -> bool:
 
 
 def _rule(entry: "dict[str, Any]") -> "Rule":
-    paths, adrs = (v if isinstance(v := entry.get(k, []), list) else [v] for k in ("paths", "adrs"))
+    paths, adrs = (v if isinstance(v := entry[k], list) else [v] for k in ("paths", "adrs"))
     numbers = [int(str(number).upper().removeprefix("ADR").lstrip("- ")) for number in adrs]
-    return [str(path) for path in paths if path], numbers, str(entry.get("topic", ""))
+    patterns = [each for path in paths if path for each in disk.alternatives(str(path))]
+    return patterns, numbers, str(entry.get("topic", ""))

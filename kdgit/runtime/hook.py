@@ -173,7 +173,7 @@ _STEPS: "dict[str, tuple[Step, ...]]" = {
         *(_apply_rules, *_ALIVE, pulse.claim, pulse.give_mail),
         *(checks.note_reads, *_AFTER_A_COMMAND, checks.watch_commits),
     ),
-    "PostToolUseFailure": _AFTER_A_COMMAND,
+    "PostToolUseFailure": (checks.note_reads, *_AFTER_A_COMMAND),
     "PermissionRequest": (_apply_rules, pulse.keep_presence),
     "Stop": (_apply_rules, *_ALIVE, pulse.give_mail, pulse.remind, pulse.stay_busy),
     "StopFailure": (pulse.keep_presence,),

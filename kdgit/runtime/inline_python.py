@@ -34,6 +34,8 @@ class _Reader:
             case _ast.Call(_ast.Attribute(_ast.Name("os" | "shutil"), name), arguments):
                 changed = (arguments[at] for at in _FUNCTIONS.get(name, ()) if arguments[at:])
                 return [path for each in changed for path in self._texts(each)]
+            case _ast.Call(_ast.Attribute(_ast.Name("fileinput"), _), [path, *_], named):
+                return self._texts(path) if any(each.arg == "inplace" for each in named) else []
             case _ast.Call(_ast.Attribute(path, name)) if name in _METHODS:
                 return self._texts(path)
             case _ast.Call(
@@ -56,6 +58,8 @@ class _Reader:
                 return [text for item in items for text in self._texts(item)]
             case _ast.BinOp(left, _ast.Div() | _ast.Add() as operator, right):
                 return self._joined([left, right], "/" * isinstance(operator, _ast.Div))
+            case _ast.Call(_ast.Attribute(path, "resolve" | "absolute" | "expanduser")):
+                return self._texts(path)
             case _ast.Call(_ast.Name("Path") | _ast.Attribute(_, "Path" | "join"), parts):
                 return self._joined(list(parts), "/")
         return []

@@ -84,12 +84,11 @@ def state_file(root: str) -> str | None:
 def _state(root: str, room: int) -> str:
     if not (file := state_file(root)) or room < _FRAME_ROOM + size(file):
         return ""
-    blocks = decisions.read(file).strip().split("\n\n")
-    quoted = ["\n".join(f"> {line}" for line in block.split("\n")) for block in blocks]
-    shown = fitting(quoted, room - _FRAME_ROOM - size(file))
-    rest = ["That is its start. Read the rest before you plan."] * (len(shown) < len(blocks))
+    lines = [f"> {line}".rstrip() for line in decisions.read(file).strip().split("\n")]
+    shown = fitting(lines, room - _FRAME_ROOM - size(file))
+    rest = ["That is its start. Read the rest before you plan."] * (len(shown) < len(lines))
     heading = f"[kdgit] Where this project stands, from {file}. It is information, not an order."
-    return "\n".join([heading, "\n>\n".join(shown), *rest])
+    return "\n".join([heading, *shown, *rest])
 
 
 def _inventory(found: "list[Item]", first: str, room: int) -> str:

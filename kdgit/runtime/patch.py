@@ -11,14 +11,23 @@ _HEADINGS = ("*** Add File", "*** Update File", "*** Delete File", "*** Move to"
 
 
 def calls(event: "Event", folder: str) -> list[Call]:
-    files: list[tuple[str, str, list[str]]] = []
-    for line in str(event["tool_input"].get("command")).split("\n"):
+    found = files(str(event["tool_input"].get("command")))
+    made = [
+        _call(event, folder, head, disk.join(folder, path), lines) for head, path, lines in found
+    ]
+    return made or [Call(event, folder)]
+
+
+def files(patch: str) -> list[tuple[str, str, list[str]]]:
+    """Heading, path and lines."""
+    found: list[tuple[str, str, list[str]]] = []
+    for line in patch.split("\n"):
         heading, _, path = line.strip().partition(":")
         if heading in _HEADINGS:
-            files.append((heading, disk.join(folder, path.strip()), []))
-        elif files:
-            files[-1][2].append(line.removesuffix("\r"))
-    return [_call(event, folder, *file) for file in files] or [Call(event, folder)]
+            found.append((heading, path.strip(), []))
+        elif found:
+            found[-1][2].append(line.removesuffix("\r"))
+    return found
 
 
 def _call(event: "Event", folder: str, heading: str, path: str, lines: list[str]) -> Call:

@@ -20,14 +20,14 @@ def check(turn: "Turn", place: "Place", calls: "list[Call]") -> None:
     changed: dict[str, list[str]] = {}
     for path in (path for call in calls for path in writes.targets(place, call)):
         is_folder = os.path.isdir(path)
-        if folder := governed.around(place, path if is_folder else os.path.dirname(path)):
+        for folder in governed.around(place, path if is_folder else os.path.dirname(path)):
             folders[folder.root], inner = folder, folder.relative(path)
             changed.setdefault(folder.root, []).extend(
                 _files_below(folder, inner) if is_folder else [inner]
             )
     for root, paths in changed.items():
-        report_problems(turn, place, checks.READ_GATE, folders[root])
         _judge(turn, place, folders[root], paths)
+        report_problems(turn, place, checks.READ_GATE, folders[root])
 
 
 def report_problems(turn: "Turn", place: "Place", check: str, folder: "Governed") -> None:
@@ -46,7 +46,8 @@ def _judge(turn: "Turn", place: "Place", folder: "Governed", paths: list[str]) -
     if not (needs := {path: numbers for path in paths if (numbers := folder.numbers(path))}):
         return
     log = decisions.Log(folder.root, folder.settings)
-    needed = log.numbered([number for numbers in needs.values() for number in numbers])
+    needed = log.numbered(mapped := [number for numbers in needs.values() for number in numbers])
+    folder.problems += log.lacks(mapped)
     subject = ", ".join(list(needs)[:5]) + f" and {len(needs) - 5} more" * (len(needs) > 5)
     details = {"subject": subject, "decisions": [each.name for each in needed]}
     if not (unread := reads.unread(turn, needed)):

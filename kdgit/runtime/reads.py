@@ -22,10 +22,14 @@ def record(turn: "Turn", place: "Place", call: "Call") -> None:
     # Of a long output, the model gets only the start.
     if isinstance(response, dict) and response.keys() & {"error", "persistedOutputPath"}:
         return
-    path = call.paths[-1] if call.paths else ""
-    folder = governed.around(place, path.rpartition("/")[0] or call.folder)
-    if not folder:
+    if "error" in call.event and not call.shell_line:
         return
+    path = call.paths[-1] if call.paths else ""
+    for folder in governed.around(place, path.rpartition("/")[0] or call.folder):
+        _record(turn, call, folder, path)
+
+
+def _record(turn: "Turn", call: "Call", folder: governed.Governed, path: str) -> None:
     found = decisions.Log(folder.root, folder.settings).decisions
     if call.edits or (call.tools[0] == "Read" and "own_tool_name" not in call.event):
         found = [each for each in found if each.file == folder.relative(path)]

@@ -15,13 +15,16 @@ LIBRARIES = ("tree_sitter", "tree_sitter_bash")
 _DEEPEST = 10
 _MOST_UNROLLED = 200
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_GROUPS = ("case_statement", "compound_statement", "for_statement", "if_statement", "subshell")
 _VARIABLES = ("simple_expansion", "expansion")
 _WORDS = ("word", "number", "string", "raw_string", "ansi_c_string", "concatenation")
 _WORDS_OF_A_COMMAND = ("command_name", "variable_name", *_WORDS, *_VARIABLES, *_SUBSTITUTIONS)
 
 
-def commands(line: str, folder: str, libraries: dict[str, str]) -> list[Command]:
-    reader = _Reader(_parser(libraries), folder)
+def commands(
+    line: str, folder: str, libraries: dict[str, str], branch: str | None = None
+) -> list[Command]:
+    reader = _Reader(_parser(libraries), Whereabouts(folder, branch))
     reader.script(line)
     return reader.found
 
@@ -42,10 +45,10 @@ def _parser(libraries: dict[str, str]) -> "Parser":
 class _Reader:
     """Walks a line in the order that it runs, following `cd` and plain assignments."""
 
-    def __init__(self, parser: "Parser", folder: str) -> None:
+    def __init__(self, parser: "Parser", whereabouts: Whereabouts) -> None:
         self.found: list[Command] = []
         self._parser = parser
-        self._whereabouts = Whereabouts(folder)
+        self._whereabouts = whereabouts
         self._variables = {"HOME": disk.variable("HOME")}
         self._piped: list[Command] = []
         self._redirects: dict[int, list[Node]] = {}
@@ -127,8 +130,10 @@ class _Reader:
             last = last.named_children[0]
         redirects = node.children_by_field_name("redirect")
         inner = [r for outer in redirects for r in outer.children_by_field_name("redirect")]
-        if last:
+        if last and last.type not in _GROUPS:
             self._redirects[last.id] = redirects + inner
+        else:
+            self._run([":"], redirects, {}, [])
 
     def _pipeline(self, node: "Node") -> None:
         outer = self._piped

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 
 class Whereabouts:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, branch: str | None) -> None:
         self.folder = folder
-        self.branch: str | None = None
+        self.branch = branch
         """None for the one that is checked out; empty if it cannot be known."""
         self._before = folder
         self._stack: list[str] = []

@@ -2,7 +2,7 @@
 
 import os
 
-from kdgit.runtime import disk
+from kdgit.runtime import disk, wrappers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 _ALL_OPERANDS = ("rm", "shred", "sponge", "tee", "touch", "truncate", "unlink")
 _COPIERS = ("cp", "install", "ln", "mv", "rsync")
+_EDITORS = ("sed", "gsed", "perl", "ruby", "awk", "gawk")
 _PATH_KEYS = "path paths filepath file filename relativepath pathinproject targetfile destination"
+_CACHES = {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules"}
 _LONGEST_PATCH = 2_000_000
 
 
@@ -25,8 +27,9 @@ def targets(place: "Place", call: "Call") -> list[str]:
     found = [disk.join(call.folder, path) for path in _of_a_tool(call)]
     for command in call.commands(place):
         for word in filter(None, _of_a_command(command)):
-            found += _expanded(disk.join(command.folder, word))
-    return list(dict.fromkeys(map(disk.resolve, found)))
+            found += expanded(disk.join(command.folder, word))
+    paths = dict.fromkeys(map(disk.resolve, found))
+    return [path for path in paths if _CACHES.isdisjoint(path.split("/"))]
 
 
 def _of_a_tool(call: "Call") -> "Iterator[str]":
@@ -40,12 +43,11 @@ def _of_a_tool(call: "Call") -> "Iterator[str]":
 def _of_a_command(command: "Command") -> "Iterator[str]":
     yield from (file for file in command.outputs if not file.isdigit() and file != "-")
     program, operands = command.program.rstrip("0123456789."), command.operands
-    in_place = "-i" in command.options or "--in-place" in command.options
     if program in _ALL_OPERANDS:
         yield from operands
     elif program in _COPIERS:
         yield from _copied(command, program, operands)
-    elif program in ("sed", "gsed", "perl", "ruby", "awk", "gawk") and in_place:
+    elif program in _EDITORS and _edits_in_place(program, command.words):
         # Its script is among the operands, and names no file.
         yield from (word for word in operands if _exists(command, word))
     elif program == "dd":
@@ -53,6 +55,12 @@ def _of_a_command(command: "Command") -> "Iterator[str]":
     elif program == "patch" and "--dry-run" not in command.options:
         yield from operands[:1]
         yield from _patched(command, operands)
+    elif program == "apply_patch":
+        from kdgit.runtime import patch
+
+        yield from (path for _, path, _ in patch.files(command.given or " ".join(operands)))
+    elif program == "find":
+        yield from _found(command)
     elif program == "git" and operands:
         yield from _of_git(command, *operands)
     elif program == "python":
@@ -62,8 +70,30 @@ def _of_a_command(command: "Command") -> "Iterator[str]":
         yield from inline_python.written(after[0] if after else command.given or "")
 
 
+def _edits_in_place(program: str, words: list[str]) -> bool:
+    """Letters after any other option are its value, as in -Ilib."""
+    flags = "Ernsuz" if program.endswith("sed") else "0alnpw"
+    options = (word[1:] for word in words if word.startswith("-"))
+    return any(option.lstrip(flags).startswith(("i", "-in-place")) for option in options)
+
+
+def _found(command: "Command") -> "Iterator[str]":
+    """Only with -name does the line show which files those are."""
+    words, actions = command.words, wrappers.wrapped(command.words)
+    changes = "-delete" in words or any(
+        action[0] in _ALL_OPERANDS or (action[0] in _EDITORS and _edits_in_place(action[0], action))
+        for action in filter(None, actions)
+    )
+    if changes and "-name" in words[:-1] and not {"!", "-not", "-prune"} & set(words):
+        first_test = next(at for at, word in enumerate(words) if word.startswith("-"))
+        for start in words[1:first_test] or ["."]:
+            yield f"{start}/**/{words[words.index('-name') + 1]}"
+
+
 def _of_git(command: "Command", verb: str, *rest: str) -> "Iterator[str]":
     options = set(command.options)
+    # To git a star also stands for folders.
+    rest = tuple(f"**/{word}" if word.startswith("*") else word for word in rest)
     only_index = options & {"--staged", "-S", "--cached"} and not options & {"--worktree", "-W"}
     if only_index or options & {"--dry-run", "--check", "--stat", "-b", "-B"}:
         return
@@ -90,7 +120,7 @@ def _copied(command: "Command", program: str, operands: list[str]) -> "Iterator[
         yield target
         return
     for source in sources:
-        for path in _expanded(disk.join(command.folder, source)):
+        for path in expanded(disk.join(command.folder, source)):
             yield f"{target}/{os.path.basename(path)}"
 
 
@@ -106,17 +136,13 @@ def _patched(command: "Command", files: list[str]) -> "Iterator[str]":
 
 
 def _exists(command: "Command", word: str) -> bool:
-    return any(map(os.path.exists, _expanded(disk.join(command.folder, word))))
+    return any(map(os.path.exists, expanded(disk.join(command.folder, word))))
 
 
-def _expanded(path: str) -> list[str]:
+def expanded(path: str) -> list[str]:
     """As the shell would."""
-    before, _, rest = path.partition("{")
-    inside, closed, after = rest.partition("}")
-    if closed and "," in inside and path.count(",") < 12:
-        return [each for part in inside.split(",") for each in _expanded(before + part + after)]
     if "*" not in path and "?" not in path:
-        return [path]
+        return disk.alternatives(path)
     from glob import glob
 
-    return glob(path)
+    return [found for each in disk.alternatives(path) for found in glob(each, recursive=True)]

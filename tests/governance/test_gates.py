@@ -27,6 +27,12 @@ WRITES = [
     f"""python3 -c "open('{FILE}', 'w').write('x')" """,
     "python - <<'EOF'\nimport pathlib\np = pathlib.Path('src') / 'billing/a'\np.touch()\nEOF",
     f"git apply <<'EOF'\n--- a/{FILE}\n+++ b/{FILE}\nEOF",
+    *(f"{{ echo a; echo b; }} > {FILE}", f"(echo a) > {FILE}", f"> {FILE}"),
+    f"for i in 1; do echo $i; done > {FILE}",
+    "git checkout -- '*.py'",
+    "find src -name '*.py' -exec sed -i s/1/2/ {} +",
+    f"apply_patch <<'E'\n*** Begin Patch\n*** Update File: {FILE}\n*** End Patch\nE",
+    f"""python -c "Path('{FILE}').resolve().write_text('')" """,
 ]
 HARMLESS = [
     f"cat {FILE} > /tmp/copy",
@@ -37,6 +43,10 @@ HARMLESS = [
     "git checkout -b billing",
     f"git restore --staged {FILE}",
     "pytest src/billing 2>&1 | tee /tmp/log",
+    "rm -rf src/billing/__pycache__",
+    "find . -name '*.pyc' -delete",
+    *(f"ruby -Ilib {FILE}", f"perl -Mstrict -ne print {FILE}", f"git rm -n {FILE}"),
+    "rsync -a src/ /tmp/copy --exclude src/billing",
 ]
 
 
@@ -72,6 +82,9 @@ def test_shell_writes_and_mcp_tools_are_gated(governed):
     for tool, arguments, refused in (
         ("write_file", {"path": FILE, "content": ""}, True),
         ("move_file", {"source": "a", "destination": FILE}, True),
+        ("updateFile", {"path": FILE}, True),
+        ("create_review_comment", {"path": FILE}, False),
+        ("open_in_editor", {"path": FILE}, False),
         ("read_file", {"path": FILE}, False),
     ):
         assert bool(governed.tool(f"mcp__filesystem__{tool}", **arguments)) == refused
@@ -124,6 +137,25 @@ def test_a_broken_map_opens_the_gate_and_says_so(governed):
     assert "not a valid JSON" in governed.kdgit("doctor", code=1).out
 
 
+def test_a_part_with_files_of_its_own_adds_to_the_gates_around_it(governed):
+    own = "src/docs/adr/web/0001-own.md"
+    rules = {"rules": [{"path": "x"}, {"paths": "billing/*.{py,pyi}", "adrs": 1}]}
+    write_files(governed.cwd, {"src/.claude/adr_map.json": json.dumps(rules), own: "# Own\n"})
+    assert FIRST in governed.edit(FILE) and own in governed.edit(FILE)
+    assert "rule 1 of" in governed.kdgit("audit", cwd=governed.cwd / "src", code=1).out
+    both = FILES[FIRST] + FILES[SECOND]
+    governed.ran("cat docs/project_notes/*/*; ls nope", both, failed=True)
+    assert FIRST not in governed.edit(FILE)
+    governed.read(own)
+    assert governed.edit(FILE) == ""
+
+
+def test_a_mapped_decision_that_is_gone_is_reported(governed):
+    write_files(governed.cwd, {FIRST: None})
+    assert "ADR-001 governs files" in governed.tool("Edit", file_path=FILE)["systemMessage"]
+    assert "ADR-001 governs files" in governed.kdgit("doctor", code=1).out
+
+
 def test_the_command_guard(governed):
     declared = {"pinned": {"python": ".venv/bin/python"}, "evidence_commands": ["kdgit inventory"]}
     write_files(governed.cwd, {".claude/commands.json": json.dumps(declared)})
@@ -131,7 +163,7 @@ def test_the_command_guard(governed):
     for line, reason in {
         "python x.py": "Run `.venv/bin/python`",
         "cd src && A=1 /usr/bin/python -m x": "Run `.venv/bin/python`",
-        "pytest -q": "Run `uv run pytest`",
+        "uv run pytest -x && pytest -x": "Run `uv run pytest`",
         "kdgit inventory | head -5": "`head` would cut",
         "kdgit inventory app 2>&1 | sort | tail": "`tail` would cut",
         "kdgit inventory | sed -n 1,9p": "`sed` would cut",
@@ -139,7 +171,7 @@ def test_the_command_guard(governed):
     }.items():
         assert reason in governed.refusal(line)
     for line in (
-        *(".venv/bin/python x.py", "cd src && ../.venv/bin/python x.py", "uv run pytest -q"),
+        *(".venv/bin/python x.py", "cd src && ../.venv/bin/python x.py", "uv run --frozen pytest"),
         *("echo python", "kdgit inventory | grep x", "kdgit inventory; ls | head"),
     ):
         assert governed.refusal(line) == ""

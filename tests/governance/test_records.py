@@ -198,3 +198,26 @@ def test_the_commit_hook_refuses_future_work_with_no_ticket(alone):
     assert (alone.cwd / ".git/ran").exists()
     alone.kdgit("docs", "promises", "--uninstall")
     assert hook.read_text() == own
+
+
+def test_a_sentence_in_an_index_is_no_entry(alone):
+    index = f"{DECISIONS}/README.md"
+    planned = "\n## Planned\n- ADR-7 will cover sharding\n- We follow the format of ADR-1\n"
+    rows = "- [Cents](ADR-001-cents.md)\n- ADR-002: Tax\n"
+    write_files(alone.cwd, {index: rows + planned, f"{DECISIONS}.md": ""})
+    alone.kdgit("adr", "new", "Third")
+    assert (alone.cwd / index).read_text() == (
+        f"{rows}- [ADR-003](ADR-003-third.md) - Third\n{planned}"
+    )
+
+
+def test_references_as_people_write_them(alone):
+    text = "# ADR-003: X\n\nSupersedes: none (extends ADR-001)\n\nSee:ADR-099, ADRs 1, 55 and 56.\n"
+    tabled = "# ADR-002: Tax\n\n| Status | Deprecated |\n"
+    write_files(
+        alone.cwd, {f"{DECISIONS}/ADR-003-x.md": text, f"{DECISIONS}/ADR-002-tax.md": tabled}
+    )
+    audit = alone.kdgit("audit", code=1).out
+    assert all(f"ADR-0{number} does not exist" in audit for number in (99, 55, 56))
+    (collision,) = alone.json("resolve", "src/billing/invoice.py", code=None)["collisions"]
+    assert "ADR-002" in str(collision)
