@@ -2,6 +2,7 @@ PYTHON ?= python3
 CLAUDE_CODE := 2.1.358
 CODEX := 0.177.3
 GEMINI := 0.72.0
+CCUSAGE := 20.0.24
 GITEA := 1.25.5
 NPM_INSTALL := npm install --silent --no-save --no-package-lock
 BIN := .venv/bin
@@ -26,6 +27,7 @@ bench: $(READY) gitea
 	$(BIN)/python -m tests.benchmarks.rules
 	$(BIN)/python -m tests.benchmarks.verify
 	$(BIN)/python -m tests.benchmarks.recall
+	$(BIN)/python -m tests.benchmarks.history
 	$(BIN)/python -m tests.benchmarks.budget
 	$(BIN)/python -m tests.benchmarks.mail
 	$(BIN)/python -m tests.benchmarks.live
@@ -34,9 +36,10 @@ bench: $(READY) gitea
 mutants: $(READY)
 	$(BIN)/python -m tests.trust.mutants
 
-# The real client, for the tests in tests/clients. Needs npm.
+# The real client, for the tests in tests/clients, and ccusage to compare with. Needs npm.
 clients:
-	$(NPM_INSTALL) --prefix .clients @anthropic-ai/claude-code@$(CLAUDE_CODE)
+	$(NPM_INSTALL) --prefix .clients @anthropic-ai/claude-code@$(CLAUDE_CODE) ccusage@$(CCUSAGE)
+	chmod +x .clients/node_modules/@ccusage/*/bin/ccusage
 
 # Codex CLI and Gemini CLI too. They have their own prefix, or `make clients` would prune them.
 test-clients: $(READY) clients

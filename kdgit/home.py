@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +10,27 @@ from typing import Any
 
 from kdgit import files, progress, toml
 from kdgit.errors import KdgitError
-from kdgit.runtime import project, snapshot
+from kdgit.runtime import dialects, project, snapshot, wire
 
 
 def home() -> Path:
     if chosen := os.environ.get("KDGIT_HOME"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "kdgit").absolute()
+
+
+def usual_agent_folder(agent: str) -> Path:
+    if agent == "gemini":
+        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}[agent]
+    return Path(os.environ.get(variable) or Path.home() / f".{agent}").absolute()
+
+
+def agent_folders() -> list[tuple[str, Path]]:
+    """Each agent's usual configuration folder, and then those that kdgit is installed in."""
+    usual = [(agent, usual_agent_folder(agent)) for agent in dialects.AGENTS]
+    records = wire.load(str(home() / "agents.json")).get("agents", [])
+    return usual + [(r["name"], Path(r["config"])) for r in records if r["name"] in dialects.AGENTS]
 
 
 @dataclass
@@ -61,6 +74,8 @@ class Team:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
+        import tomllib
+
         try:
             return tomllib.loads(self.settings_file.read_text("utf-8-sig"))
         except ValueError as error:

@@ -50,3 +50,8 @@ def shared():
     if not machines.SHARED.is_dir():
         pytest.skip("the real notes in ../shared/data are not here")
     return machines.SHARED
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
+from kdgit.home import usual_agent_folder
+
 Folders = dict[Path, dict[str, bytes]]
 """Each folder that is kdgit's as a whole, with its files."""
 
@@ -19,10 +21,7 @@ class Agent(ABC):
     """What the person does after the hooks were installed or changed."""
 
     def __init__(self, config: Path | None = None) -> None:
-        self.config = config or self.usual_config().absolute()
-
-    @abstractmethod
-    def usual_config(self) -> Path: ...
+        self.config = config or usual_agent_folder(self.name)
 
     @property
     @abstractmethod

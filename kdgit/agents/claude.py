@@ -21,9 +21,6 @@ class Claude(Agent):
     title = "Claude Code"
     next_step = "open sessions need /reload-plugins"
 
-    def usual_config(self) -> Path:
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
     @property
     def hooks_file(self) -> Path:
         return self.skills / "kdgit/hooks/hooks.json"

@@ -25,9 +25,6 @@ class Codex(Agent):
     title = "Codex CLI"
     next_step = "trust its hooks with /hooks, or Codex will not run them"
 
-    def usual_config(self) -> Path:
-        return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
     @property
     def hooks_file(self) -> Path:
         return self.config / "hooks.json"

@@ -1,7 +1,6 @@
 """Gemini CLI gets kdgit as an extension: its hooks, unlike the user's, run in untrusted folders."""
 
 import json
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -21,9 +20,6 @@ class Gemini(Agent):
     name = dialects.GEMINI
     title = "Gemini CLI"
     next_step = "restart open sessions"
-
-    def usual_config(self) -> Path:
-        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
     @property
     def hooks_file(self) -> Path:

@@ -13,7 +13,7 @@ from kdgit import progress
 from kdgit.errors import KdgitError
 
 EVERYDAY, LIVE, POLICY = "Everyday", "Working side by side", "Policy"
-RECORDS = "Decisions and records"
+RECORDS, PAST = "Decisions and records", "Past sessions"
 SETUP, ADMIN = "Setting up", "Looking after the team"
 
 Many = list[str] | None

@@ -43,6 +43,9 @@ _LEAVES_THE_MACHINE = [
     "kdgit's version, and when it last synced and ran a hook",
     "handoffs; and messages, encrypted to those whom they are for",
     "the trace of kdgit's own work, encrypted to your other devices",
+    "personas, encrypted to your own devices",
+    "if the company turns it on, counts of tokens by session, model, branch and issue "
+    "(`kdgit usage --opt-out` stops that)",
 ]
 _STAYS = (
     "Prompts, transcripts and code never leave it. kdgit contacts only the team's remote and, "

@@ -2,13 +2,12 @@
 
 import json
 import shlex
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from kdgit import progress
-from kdgit.cli import rule_reading
+from kdgit.cli import rule_options, rule_reading, rule_replay
 from kdgit.cli.common import (
     POLICY,
     AllowSecret,
@@ -21,9 +20,8 @@ from kdgit.cli.common import (
 )
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
-from kdgit.policy import layout, rules, validity
+from kdgit.policy import layout
 from kdgit.policy.person import require_person
-from kdgit.runtime.calls import EDIT_TOOLS
 from kdgit.sync import pausing, policy_edits
 
 app = typer.Typer()
@@ -55,11 +53,11 @@ def add(
     name: Name,
     deny: Annotated[str | None, typer.Option(help="Refuse, and say what to do instead.")] = None,
     note: Annotated[str | None, typer.Option(help="Let it through, with this remark.")] = None,
-    command: Annotated[Many, typer.Option(help="Words of a shell command.")] = None,
-    path: Annotated[Many, typer.Option(help="A glob of files; of edits, unless --tool.")] = None,
-    content: Annotated[str | None, typer.Option(help="A pattern that an edit adds.")] = None,
-    match: Annotated[str | None, typer.Option(help="A pattern in the subject.")] = None,
-    tool: Annotated[Many, typer.Option(help="Such as Bash, Read or mcp__github__*.")] = None,
+    command: rule_options.Command = None,
+    path: rule_options.Paths = None,
+    content: rule_options.Content = None,
+    match: rule_options.Match = None,
+    tool: rule_options.Tool = None,
     event: Annotated[Event | None, typer.Option(help="tool.call, if left out.")] = None,
     run: Annotated[str | None, typer.Option(help="A program and its words; no shell.")] = None,
     shadow: Annotated[bool, typer.Option("--shadow", help="Only log where it fires.")] = False,
@@ -69,7 +67,7 @@ def add(
     no_pause: Annotated[bool, typer.Option("--no-pause", help="Nobody may pause it.")] = False,
     example: Annotated[Many, typer.Option(help="Something that it must fire on.")] = None,
     counterexample: Annotated[Many, typer.Option(help="Something that it must let be.")] = None,
-    file: Annotated[Path | None, typer.Option(help="A rule in JSON, for every field.")] = None,
+    file: rule_options.File = None,
     replace: Annotated[bool, typer.Option("--replace", help="If the rule exists.")] = False,
     project: Layer = None,
     allow_secret: AllowSecret = False,
@@ -82,11 +80,6 @@ def add(
     tried = {key: texts for key, texts in (("deny", example), ("allow", counterexample)) if texts}
     fields = {
         "event": event,
-        "tool": tool or (list(EDIT_TOOLS) if path and not command and not file else None),
-        "command": command,
-        "paths": path,
-        "content": content,
-        "match": match,
         "deny": deny,
         "note": note,
         "run": _words(run),
@@ -94,7 +87,7 @@ def add(
         "overridable": overridable,
         "examples": tried,
     }
-    document = _read(file) if file else {"event": rules.TOOL_CALL}
+    document = rule_options.document(file, command, path, content, match, tool)
     document |= {key: value for key, value in fields.items() if value}
     document |= {"pausable": False} if no_pause else {}
     target = layout.rule_file(project, policy_edits.check_name(name, "rule"))
@@ -112,13 +105,6 @@ def _words(line: str | None) -> list[str]:
         return shlex.split(line or "")
     except ValueError as error:
         raise typer.BadParameter(f"--run: {error}") from error
-
-
-def _read(file: Path) -> dict[str, Any]:
-    data = file.read_bytes()
-    if problem := validity.problem(layout.rule_file(None, "new"), data):
-        raise KdgitError(f"{file}: {problem}", "Nothing was saved.")
-    return dict(json.loads(data))
 
 
 @rule.command(epilog=examples("rule off no-publish", "rule off guardrails-no-verify --project web"))
@@ -154,6 +140,7 @@ def _changed(as_json: bool, name: str, project: str | None, published: bool, ver
 
 
 rule.add_typer(rule_reading.app)
+rule.add_typer(rule_replay.app)
 
 
 @app.command(

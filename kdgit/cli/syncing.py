@@ -102,7 +102,9 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
         "added": len(after.keys() - before.keys()),
         "changed": sum(before.get(id, blob) != blob for id, blob in after.items()),
         "removed": len(before.keys() - after.keys()),
-        "policy_changed": len({p for p, _ in known.items() ^ now.items() if paths.is_policy(p)}),
+        "policy_changed": len(
+            {p for p, _ in known.items() ^ now.items() if paths.shapes_sessions(p)}
+        ),
         "error": None,
     }
 

@@ -17,6 +17,7 @@ from kdgit.errors import KdgitError
 from kdgit.git import process, ssh
 from kdgit.home import Team, home, joined_teams
 from kdgit.live import control, state
+from kdgit.live.chronicler import Chronicler
 from kdgit.live.worker import Worker, log
 from kdgit.policy import settings
 from kdgit.runtime import disk, processes, pulse, revival
@@ -97,6 +98,7 @@ class Daemon:
         log(f"kdgit {__version__} started as process {os.getpid()}.")
         try:
             self._tick()
+            Chronicler(lambda: [worker.team for worker in list(self._workers.values())]).start()
             while True:
                 self._listen()
         except Exception as error:

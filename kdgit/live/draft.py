@@ -9,7 +9,10 @@ from kdgit.live.inbox import Inbox
 from kdgit.live.outgoing import Outgoing
 from kdgit.live.payloads import MAIL, Payload
 from kdgit.live.peers import Peers
+from kdgit.runtime import wire
+from kdgit.sync import caches
 
+OWN_HOURS = "state/live/own-usage.json"
 _LASTING = ("id", "project", "branch")
 
 
@@ -24,6 +27,9 @@ class Draft:
             self._receipts = _receipts(circle, peers)
         self._traced = trace.positions(circle)
         self._trace = trace.parts(circle, peers)
+        self.usage_stamp = (
+            caches.stamp(circle.team.path / OWN_HOURS) if circle.shares_usage else None
+        )
 
     @property
     def has_mail(self) -> bool:
@@ -48,11 +54,17 @@ class Draft:
             "detail": _digest(sessions, self.presence["last_hook"], self.letters, self._traced),
             "trace": _digest([*filter(None, news)]) if any(news) else "",
             "mail": _digest(self.letters, self._receipts, self._traced, parts),
+            "usage": _digest(self.usage_stamp) if self.usage_stamp else "",
         }
 
     def receipts(self) -> list[str]:
         """One that is no longer asked for can go with the next push."""
         return [f"{id} {state}" for each in self._receipts.values() for id, state in each.items()]
+
+    def usage(self) -> Payload:
+        """Empty, to take back what was shared."""
+        table = wire.load(str(self._circle.team.path / OWN_HOURS)) if self.usage_stamp else {}
+        return table or {"columns": [], "rows": []}
 
     def mail(self) -> Payload:
         return {

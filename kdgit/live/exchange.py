@@ -59,6 +59,10 @@ def after_sync(team: Team) -> None:
     """Notes and policy never depend on live refs, so a failure here only warns."""
     try:
         if (circle := Circle(team)).own:
+            if circle.shares_usage:
+                from kdgit.live import team_usage
+
+                team_usage.after_sync(circle)
             _once(circle, push=True, tidy=True)
     except KdgitError as error:
         progress.warn(str(error))

@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from kdgit import files
-from kdgit.live import presence, sealing
+from kdgit.live import presence
 from kdgit.live.circle import Circle, Member
 from kdgit.live.payloads import LIFETIME, SKEW, Payload
 from kdgit.policy import validity
 from kdgit.runtime import disk, letters, pulse, sessions, wire
+from kdgit.sync import sealing
 
 Letter = dict[str, Any]
 
@@ -114,7 +115,7 @@ class Inbox:
 
     def _opened(self, sender: Member, entry: Payload) -> Letter:
         """Raises ValueError."""
-        said = json.loads(sealing.unseal(self._circle, entry.get("sealed", "")))
+        said = json.loads(sealing.unseal(self._circle.key, entry.get("sealed", "")))
         if (
             validity.mismatch("letter", said)
             or letter_id(sender.person, said["nonce"]) != entry["id"]

@@ -8,12 +8,13 @@ import time
 from typing import Any
 
 from kdgit import files
-from kdgit.live import inbox, sealing
+from kdgit.live import inbox
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import DELIVERED, ENDED, SHOWN, UNREADABLE, Inbox
 from kdgit.live.payloads import LIFETIME, MAIL, Payload
 from kdgit.live.peers import Peers
 from kdgit.runtime import disk, pulse, wire
+from kdgit.sync import sealing
 
 Record = dict[str, Any]
 """The `letter`, its `address`, and each device's state under `devices`."""
@@ -74,7 +75,8 @@ class Outgoing:
         if "letter" not in entry:
             return shown
         data = json.dumps(entry["letter"], ensure_ascii=False).encode(errors="replace")
-        return shown | {"sealed": sealing.seal(self._circle, entry["lacking"], data)}
+        keys = [self._circle.members[device].key for device in entry["lacking"]]
+        return shown | {"sealed": sealing.seal(keys, data)}
 
     def mark_sent(self, entries: list[Payload]) -> None:
         carried = {entry["id"]: entry.get("lacking", []) for entry in entries}

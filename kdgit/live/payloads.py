@@ -15,7 +15,7 @@ from kdgit.policy import validity
 
 Payload = dict[str, Any]
 
-PRESENCE, MAIL = KINDS = ("presence", "mail")
+PRESENCE, MAIL, USAGE = "presence", "mail", "usage"
 CUSTOM, BRANCHES = NAMESPACES = ("refs/kdgit/", "refs/heads/kdgit/")
 LIFETIME = 7 * 86_400
 SKEW = 900
@@ -25,7 +25,7 @@ EXPIRED = "it has expired"
 
 _FILE = "payload.json"
 _MOST_COMMIT_BYTES = 4_096
-_REF = re.compile(r"refs/(?:heads/)?kdgit/(presence|mail)/([0-9a-f]{16})")
+_REF = re.compile(r"refs/(?:heads/)?kdgit/(presence|mail|usage)/([0-9a-f]{16})")
 
 
 class Ignored(Exception):

@@ -1,12 +1,13 @@
 """The newest valid payloads of the other devices, kept where hooks can read them."""
 
+from pathlib import Path
 from typing import Any
 
 from kdgit import files
 from kdgit.home import Team
 from kdgit.live import payloads
 from kdgit.live.circle import Member
-from kdgit.live.payloads import MAIL, PRESENCE, SKEW, Payload
+from kdgit.live.payloads import PRESENCE, SKEW, USAGE, Payload
 from kdgit.runtime import claims, disk, pulse, sessions, wire
 
 Known = dict[str, Any]
@@ -18,6 +19,7 @@ class Peers:
     def __init__(self, team: Team) -> None:
         self._team_folder = str(team.path)
         self._folder = team.path / claims.PEERS
+        self._usage = team.live / "usage"
         self._known = {
             name: known
             for name in disk.entries(str(self._folder))
@@ -30,6 +32,10 @@ class Peers:
     def payload(self, kind: str, device: str) -> Payload:
         payload: Payload = self.get(kind, device).get("payload", {})
         return payload
+
+    def usage_file(self, device: str) -> Path:
+        """Apart, since it is large and seldom read."""
+        return self._usage / f"{device}.json"
 
     def shift(
         self, member: Member, payload: Payload, now: float, *, just_sent: bool
@@ -48,6 +54,9 @@ class Peers:
         now: float,
         shift: float | None,
     ) -> None:
+        if kind == USAGE:
+            files.write_json(self.usage_file(member.id), payload, durable=False)
+            payload = payload | {"rows": []}
         known: Known = {
             "commit": commit,
             "payload": payload,
@@ -72,8 +81,10 @@ class Peers:
         for name, known in list(self._known.items()):
             device, _, kind = name.partition(".")
             if device not in members or payloads.is_expired(known["payload"], now):
-                if kind != MAIL:
+                if kind == PRESENCE:
                     self._index(device, {})
+                elif kind == USAGE:
+                    self.usage_file(device).unlink(missing_ok=True)
                 (self._folder / name).unlink(missing_ok=True)
                 del self._known[name]
 

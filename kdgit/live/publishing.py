@@ -9,7 +9,7 @@ from kdgit.live.inbox import Inbox
 from kdgit.live.link import Link
 from kdgit.live.outgoing import Outgoing
 from kdgit.live.pace import Need, Pace
-from kdgit.live.payloads import BRANCHES, CUSTOM, MAIL, PRESENCE, Payload
+from kdgit.live.payloads import BRANCHES, CUSTOM, MAIL, PRESENCE, USAGE, Payload
 from kdgit.runtime import pulse
 
 _MOST_DELETIONS = 20
@@ -31,7 +31,7 @@ def need(link: Link, draft: Draft, pace: Pace, *, insist: bool = False) -> Need:
     if digests["change"] != pushed["change"] or set(draft.receipts()) - set(pushed["receipts"]):
         return Need.CHANGE
     same = digests["detail"] == pushed["detail"] and digests["trace"] in ("", pushed["trace"])
-    return Need.NONE if same else Need.DETAIL
+    return Need.NONE if same and not _lacks_usage(link, digests["usage"]) else Need.DETAIL
 
 
 def publish(link: Link, draft: Draft, lease: float, *, tidy: bool) -> None:
@@ -41,6 +41,8 @@ def publish(link: Link, draft: Draft, lease: float, *, tidy: bool) -> None:
     changed = digests["mail"] != link.record.pushed.get("mail")
     if _lacks_mail(link, draft) or (changed and MAIL in link.record.own):
         bodies[MAIL] = draft.mail()
+    if _lacks_usage(link, digests["usage"]):
+        bodies[USAGE] = draft.usage()
     _push(link, bodies, _litter(link) if tidy else {})
     link.record.pushed = digests | {"receipts": draft.receipts()}
     with Inbox(link.circle).locked():
@@ -62,10 +64,17 @@ def _lacks_mail(link: Link, draft: Draft) -> bool:
     return draft.has_mail and _is_off(link, MAIL, payloads.LIFETIME / 2)
 
 
+def _lacks_usage(link: Link, digest: str) -> bool:
+    is_due = bool(digest) and _is_off(link, USAGE, payloads.LIFETIME / 2)
+    return is_due or digest != link.record.pushed.get("usage", "")
+
+
 def _is_off(link: Link, kind: str, renewal: float) -> bool:
     """Whether this device's ref is due, or someone has deleted or overwritten it."""
     own = link.record.own.get(kind)
-    if not own or not 0 <= time.time() - own["time"] < renewal:
+    if not own or not own["ref"].endswith(link.circle.require_own().id):  # Its key is new.
+        return True
+    if not 0 <= time.time() - own["time"] < renewal:
         return True
     return link.listing is not None and link.listing.get(own["ref"]) != own["commit"]
 

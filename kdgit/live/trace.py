@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from kdgit.live import sealing
 from kdgit.live.circle import Circle, Member
 from kdgit.live.payloads import MAIL, Payload
 from kdgit.live.peers import Peers
 from kdgit.runtime import pulse
+from kdgit.sync import sealing
 
 KEPT_DAYS = 7
 _BATCH = 200_000
@@ -67,7 +67,7 @@ def is_worth_a_push(at: list[int], data: bytes) -> object:
 
 
 def sealed(circle: Circle, device: str, at: list[int], data: bytes) -> Payload:
-    return {"at": at, "sealed": sealing.seal(circle, [device], zlib.compress(data))}
+    return {"at": at, "sealed": sealing.seal([circle.members[device].key], zlib.compress(data))}
 
 
 def receive(circle: Circle, sender: Member, mail: Payload) -> None:
@@ -79,7 +79,7 @@ def receive(circle: Circle, sender: Member, mail: Payload) -> None:
     file = circle.team.path / pulse.TRACE / f"{day}.{sender.id}.log"
     file.parent.mkdir(mode=0o700, exist_ok=True)
     with suppress(ValueError, zlib.error):
-        data = zlib.decompressobj().decompress(sealing.unseal(circle, part["sealed"]), _BATCH)
+        data = zlib.decompressobj().decompress(sealing.unseal(circle.key, part["sealed"]), _BATCH)
         with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as log:
             if offset <= file.stat().st_size:
                 log.seek(offset)

@@ -22,6 +22,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 Project = Annotated[str | None, Field(description="This session's project, if left out.")]
+AnyProject = Annotated[str | None, Field(description="Only this project or folder.")]
 
 
 def build(team: str | None) -> MCPServer:
@@ -45,7 +46,7 @@ def build(team: str | None) -> MCPServer:
         query: Annotated[str, Field(description='Words, "phrases", project:NAME or kind:KIND.')],
         limit: Annotated[int, Field(ge=1, le=30)] = 8,
     ) -> str:
-        """Search the team's notes: lessons, rules and decisions. Gives ids and snippets."""
+        """Search the team's notes, and the user's digests and keepsakes. Gives ids and snippets."""
         with tools(ctx) as kdgit:
             return kdgit.search(query, limit)
 
@@ -55,7 +56,7 @@ def build(team: str | None) -> MCPServer:
         id: Annotated[str, Field(description="As memory_search gives it.")],
         offset: Annotated[int, Field(ge=0, description="To go on in a long note.")] = 0,
     ) -> str:
-        """Read the whole of one note."""
+        """Read the whole of one note, digest or keepsake."""
         with tools(ctx) as kdgit:
             return kdgit.read(id, offset)
 
@@ -113,5 +114,41 @@ def build(team: str | None) -> MCPServer:
         """This session's own address, project, claimed files, and how full its context is."""
         with tools(ctx) as kdgit:
             return kdgit.context()
+
+    @reading
+    def history_search(
+        ctx: Context,
+        query: Annotated[str, Field(description='Words and "phrases".')],
+        within: Literal["sessions", "subagents", "tool_calls"] = "sessions",
+        project: AnyProject = None,
+        limit: Annotated[int, Field(ge=1, le=30)] = 10,
+    ) -> str:
+        """Search this machine's past sessions: what was discussed, or which commands were run."""
+        with tools(ctx) as kdgit:
+            return kdgit.past().search(query, within, project, limit)
+
+    @reading
+    def history_show(
+        ctx: Context,
+        session: Annotated[str, Field(description="The id of a session or of a subagent.")],
+        only_tree: Annotated[
+            bool, Field(description="Just its subagents and their tools.")
+        ] = False,
+        offset: Annotated[int, Field(ge=0, description="To go on in a long one.")] = 0,
+    ) -> str:
+        """Read a past session: its subagents, changed files, messages and tool calls."""
+        with tools(ctx) as kdgit:
+            return kdgit.past().show(session, only_tree, offset)
+
+    @reading
+    def history_overview(
+        ctx: Context,
+        what: Literal["context", "sessions", "stats"] = "context",
+        project: AnyProject = None,
+        limit: Annotated[int, Field(ge=1, le=50)] = 20,
+    ) -> str:
+        """This project's last sessions and tool calls (context), all recent sessions, or counts."""
+        with tools(ctx) as kdgit:
+            return kdgit.past().overview(what, project, limit)
 
     return server

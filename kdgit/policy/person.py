@@ -26,8 +26,11 @@ GUARD = {
         "kdgit device {invite,add,revoke,rotate}",
         "kdgit held {approve,revert}",
         "kdgit trust {rewrite,root}",
+        "kdgit persona {new,edit,rm,remember,forget,share,unshare,chat}",
+        "kdgit digest {run,edit,forget,promote}",
+        "kdgit history serve",
     ],
-    "deny": "This command is for a person to do. Ask them to run it in their own terminal.",
+    "deny": "forbidden: this command is for a person. Ask them to run it in their own terminal.",
     "pausable": False,
 }
 """A rule of every team, because an agent can unset the variables above."""
@@ -37,9 +40,10 @@ def agent_marker() -> str | None:
     return next((name for name in _AGENT_VARIABLES if os.environ.get(name)), None)
 
 
-def require_person(action: str) -> None:
+def require_person(action: str, code: str = "") -> None:
     if marker := agent_marker():
         raise KdgitError(
-            f"{action} is for a person to do, and this is an agent's session ({marker} is set).",
+            f"{code}: " * bool(code)
+            + f"{action} is for a person to do, and this is an agent's session ({marker} is set).",
             "Run the command yourself, in a terminal outside the agent.",
         )

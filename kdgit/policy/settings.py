@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kdgit.errors import KdgitError
 from kdgit.git import remote
-from kdgit.runtime import recall
+from kdgit.runtime import dialects, recall
 
 DEVICE, COMPANY = "device", "company"
 
@@ -62,11 +62,30 @@ SETTINGS = {
         (DEVICE,),
         "Whether hooks start the daemon for this team.",
     ),
+    "digest.agent": Setting(
+        "own",
+        _one_of({name: name for name in ("own", *dialects.AGENTS)}),
+        (DEVICE,),
+        "Which agent writes digests; own is the one that held the session.",
+    ),
+    "digest.daily_cap": Setting(
+        20, _between(int, 0, 1000), (DEVICE,), "The most runs of an agent for digests in a day."
+    ),
+    "digest.enabled": Setting(
+        False,
+        _BOOLEAN,
+        (DEVICE,),
+        "Whether your agent lists what each session learned. That spends your tokens.",
+    ),
+    "digest.model": Setting("", str, (DEVICE,), "The model for digests, if not the agent's usual."),
     "handoff.remind_minutes": Setting(
         30,
         _between(int, 0, 1440),
         (DEVICE, COMPANY),
         "After how long a session with changes is reminded to leave a handoff; 0 is never.",
+    ),
+    "history.index": Setting(
+        True, _BOOLEAN, (DEVICE,), "Whether past sessions are indexed for search, on this device."
     ),
     "install.source": Setting(
         "", str, (COMPANY,), "The git URL or path that invites say to install kdgit from."
@@ -132,6 +151,12 @@ SETTINGS = {
         _BOOLEAN,
         (DEVICE,),
         "Whether a sync installs the release that the company pins.",
+    ),
+    "usage.share": Setting(
+        False,
+        _BOOLEAN,
+        (DEVICE, COMPANY),
+        "Whether the team sees usage. Only the company turns it on; see `kdgit usage --opt-out`.",
     ),
 }
 

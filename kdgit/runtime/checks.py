@@ -25,6 +25,7 @@ READ_GATE, COMMANDS, STATE, INVENTORY = _OF_GOVERNANCE = (
     *("state", "inventory"),
 )
 ALL = (*_OF_MEMORY, *_OF_GOVERNANCE)
+RECOLLECTIONS = "state/recollections"
 OF_A_COMPONENT = "of "
 """Before a cue's key that is a component's name. Any other key is a note's number."""
 
@@ -52,7 +53,8 @@ def guard_home(turn: "Turn", place: "Place") -> None:
     name = turn.home.rpartition("/")[2]
     for call in turn.calls:
         text = f"{call.subject} {call.folder} {call.paths}"
-        if "evidence" in text or ((name in text or "KDGIT_HOME" in text) and may_write(call)):
+        closed = "evidence" in text or "recollections" in text or "history.db" in text
+        if closed or ((name in text or "KDGIT_HOME" in text) and may_write(call)):
             from kdgit.runtime import own_files
 
             own_files.guard(turn, place, call)

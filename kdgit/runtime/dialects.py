@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from kdgit.runtime.turn import Turn
     from kdgit.runtime.wire import Event
 
-CLAUDE, CODEX, GEMINI = ("claude", "codex", "gemini")
+CLAUDE, CODEX, GEMINI = AGENTS = ("claude", "codex", "gemini")
 
 EVENTS = (
     "SessionStart",
@@ -30,7 +30,7 @@ GEMINI_EVENTS = {
     "PreCompress": "PreCompact",
     "SessionEnd": "SessionEnd",
 }
-_GEMINI_TOOLS = {
+GEMINI_TOOLS = {
     "run_shell_command": "Bash",
     "read_file": "Read",
     "read_many_files": "Read",
@@ -70,7 +70,7 @@ def heard(agent: str, payload: "Event") -> "Event":
         event["last_assistant_message"] = payload.get("prompt_response")
     if tool := event.get("tool_name"):
         event["own_tool_name"] = tool
-        event["tool_name"] = _GEMINI_TOOLS.get(tool, tool)
+        event["tool_name"] = GEMINI_TOOLS.get(tool, tool)
         if mcp := payload.get("mcp_context"):
             event["tool_name"] = f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}"
     return event

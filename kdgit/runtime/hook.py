@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     Step = Callable[[Turn, Place], None]
 
 
+DIGESTING = "KDGIT_DIGESTING"
+"""Set for an agent that writes a digest, which must neither be given anything nor leave one."""
+
+
 def main(home: str, agent: str | None = None, parent: str = "") -> int:
     """Gives the exit code, which is 0 except to wake a session."""
     try:
@@ -23,7 +27,7 @@ def main(home: str, agent: str | None = None, parent: str = "") -> int:
         agent = agent or dialects.guess(payload)
         event = dialects.heard(agent, payload)
         turn = Turn(home, agent, str(payload.get("hook_event_name")), event, parent)
-        if turn.name not in _STEPS:
+        if turn.name not in _STEPS or disk.variable(DIGESTING):
             return 0
         place = _respond(turn)
         if answer := dialects.spoken(turn):
@@ -136,6 +140,23 @@ def _give_notes(turn: Turn, place: "Place") -> None:
         evidence.of_turn(turn, place, "recalled", notes=[hit.id for hit in shown], **rule)
 
 
+def _give_recollections(turn: Turn, place: "Place") -> None:
+    is_start = turn.name == "SessionStart"
+    if turn.refusals or "agent_id" in turn.event or not (is_start or "$" in turn.calls[0].subject):
+        return
+    if disk.entries(f"{place.team['folder']}/{checks.RECOLLECTIONS}"):
+        from kdgit.runtime import chats
+
+        (chats.start if is_start else chats.follow_mentions)(turn, place)
+
+
+def _start_digest(turn: Turn, place: "Place") -> None:
+    if place.team["digests"]:
+        from kdgit.runtime import chats
+
+        chats.start_digest(turn, place)
+
+
 _ANYWHERE = (_guard_own_files, _reset, _tell_the_person, pulse.end)
 _WITH_EFFECTS = (
     _apply_rules,
@@ -144,6 +165,8 @@ _WITH_EFFECTS = (
     pulse.give_mail,
     pulse.give_handoffs,
     checks.sweep,
+    _give_recollections,
+    _start_digest,
 )
 """Left out when `doctor` runs the hook."""
 _ALIVE = (pulse.keep_presence, pulse.keep_daemon)
@@ -154,14 +177,15 @@ _AFTER_A_COMMAND = (checks.sweep, checks.use_own_notes, checks.give_notes_on_err
 _STEPS: "dict[str, tuple[Step, ...]]" = {
     "SessionStart": (
         *(_reset, _tell_the_person, _apply_rules, pulse.watch_mail, *_ALIVE),
-        *(_give_prompts, pulse.give_handoffs, pulse.give_mail),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_recollections),
         *(checks.use_own_notes, _give_opening, checks.give_overview, checks.sweep),
     ),
     "SubagentStart": (_give_prompts,),
     "PreCompact": (_reset,),
     "UserPromptSubmit": (
         *(_apply_rules, _give_command, _tell_the_person, *_ALIVE),
-        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, checks.use_own_notes, _give_notes),
+        *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_recollections),
+        *(checks.use_own_notes, _give_notes),
     ),
     "PreToolUse": (
         *(_guard_own_files, checks.guard_home, pulse.allow_own_tools, _apply_rules, *_ALIVE),
@@ -179,5 +203,5 @@ _STEPS: "dict[str, tuple[Step, ...]]" = {
     "StopFailure": (pulse.keep_presence,),
     "Interrupt": (pulse.keep_presence,),
     "FileChanged": (pulse.wake,),
-    "SessionEnd": (pulse.end,),
+    "SessionEnd": (pulse.end, _start_digest),
 }

@@ -1,4 +1,4 @@
-"""Keeping an agent's tools from changing kdgit's home, and from the evidence altogether."""
+"""Keeping an agent's tools from changing kdgit's home, and out of some of it altogether."""
 
 from kdgit.runtime import checks, disk, evidence, snapshot, writes
 
@@ -8,21 +8,30 @@ if TYPE_CHECKING:
     from kdgit.runtime.scope import Place
     from kdgit.runtime.turn import Turn
 
+_CLOSED = {
+    evidence.FOLDER: "the evidence log is closed to an agent's tools. `kdgit report` sums it up.",
+    checks.RECOLLECTIONS: "out_of_reach: personas and digests are read with memory_search.",
+    "cache/history.db": "past sessions are read with `kdgit history` or history_search.",
+}
+
 
 def guard(turn: "Turn", place: "Place", call: "Call") -> None:
     home = disk.resolve(turn.home)
-    logs = [f"{team}/{evidence.FOLDER}" for team in snapshot.folders(home)]
     changed = writes.targets(place, call) if checks.may_write(call) else []
     named = [
         disk.resolve(disk.join(command.folder, file))
         for command in call.commands(place)
         for file in command.files
     ]
-    on_evidence = any(
-        disk.is_within(path, log) for path in call.paths + changed + named for log in logs
-    )
-    if on_evidence or ("KDGIT_HOME" in call.shell_line and evidence.FOLDER in call.shell_line):
-        reason = "the evidence log is closed to an agent's tools. `kdgit report` sums it up."
+    closed = [
+        why
+        for part, why in _CLOSED.items()
+        for team in snapshot.folders(home)
+        if any(disk.is_within(path, f"{team}/{part}") for path in call.paths + changed + named)
+        or ("KDGIT_HOME" in call.shell_line and part in call.shell_line)
+    ]
+    if closed:
+        reason = closed[0]
     elif not turn.refusals and any(disk.is_within(path, home) for path in changed):
         reason = "these files are kdgit's own. A note is changed with `kdgit note put ID FILE`."
     else:

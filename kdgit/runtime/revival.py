@@ -1,17 +1,22 @@
-"""Starting the daemon, from a hook or a command."""
+"""Starting the daemon or other lone work, from a hook or a command."""
 
 import fcntl
 import posix
 import sys
 
-from kdgit.runtime import disk, pulse
+from kdgit.runtime import disk, pulse, snapshot
 
 LOCK = "daemon/lock"
 LOG = "daemon/log"
 _STARTING = "daemon/starting"
 _BETWEEN_STARTS = 10
-# The daemon outlives the session, and has no use for its keys or its marks.
-_OF_AN_AGENT = (b"ANTHROPIC_", b"CLAUDE", b"CODEX_", b"GEMINI_", b"OPENAI_", b"KDGIT_TEAM")
+_KDGIT = ("-E", "-P", "-m", "kdgit")
+_OF_AN_AGENT = (b"ANTHROPIC_", b"CLAUDE", b"CODEX_", b"GEMINI_", b"OPENAI_")
+_MARKS = (
+    *(b"CLAUDECODE", b"CLAUDE_CODE_SESSION", b"CLAUDE_CODE_MESSAGING", b"CLAUDE_CODE_ENTRYPOINT"),
+    *(b"CLAUDE_PID", b"CLAUDE_PROJECT_DIR", b"CLAUDE_PLUGIN", b"CODEX_SANDBOX", b"CODEX_THREAD"),
+    *(b"GEMINI_SESSION", b"KDGIT_TEAM", b"KDGIT_PERSONA"),
+)
 
 
 def revive(home: str) -> None:
@@ -41,16 +46,27 @@ def is_running(home: str) -> bool:
 
 
 def command(mode: str) -> list[str]:
-    return [sys.executable, "-E", "-P", "-m", "kdgit", "daemon", "run", mode]
+    return [sys.executable, *_KDGIT, "daemon", "run", mode]
 
 
 def spawn(home: str, mode: str) -> int:
-    env = {k: v for k, v in posix.environ.items() if not k.startswith(_OF_AN_AGENT)}
+    writes_digests = any(team.get("digests") for team in snapshot.load_all(home))
+    return start_alone(home, ["daemon", "run", mode], keeps_keys=writes_digests)
+
+
+def start_alone(home: str, arguments: list[str], *, keeps_keys: bool) -> int:
+    """It outlives the session, so it gets none of its marks, and its keys only to run an agent."""
+    dropped = _MARKS if keeps_keys else _MARKS + _OF_AN_AGENT
+    env = {
+        k: v for k, v in posix.environ.items() if not k.startswith(dropped) and k != b"GEMINI_CLI"
+    }
     env[b"KDGIT_HOME"] = home.encode(errors="surrogateescape")
+    disk.make_folder(f"{home}/daemon")
     appending = posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND
     streams = [
         (posix.POSIX_SPAWN_OPEN, 0, "/dev/null", posix.O_RDONLY, 0),
         (posix.POSIX_SPAWN_OPEN, 1, f"{home}/{LOG}", appending, 0o600),
         (posix.POSIX_SPAWN_DUP2, 1, 2),
     ]
-    return posix.posix_spawn(sys.executable, command(mode), env, file_actions=streams, setsid=True)
+    words = [sys.executable, *_KDGIT, *arguments]
+    return posix.posix_spawn(sys.executable, words, env, file_actions=streams, setsid=True)

@@ -54,14 +54,14 @@ def of_folder(folder: str, teams: "list[Snapshot]") -> Place:
     folder = disk.resolve(folder)
     owner, name, root = project.identify(folder, teams)
     # A project's team alone decides, so that no other team's wider scope reaches into it.
-    verdicts = [(_judge(t["scope"], folder, name, root), t) for t in ([owner] if owner else teams)]
+    verdicts = [(judge(t["scope"], folder, name, root), t) for t in ([owner] if owner else teams)]
     (_, inside, why), team = max(
         verdicts, key=lambda v: v[0][:2], default=((0, False, UNKNOWN), {})
     )
     return Place(team if inside else {}, name, root, why)
 
 
-def _judge(scope: "dict[str, Any]", folder: str, name: str, root: str) -> tuple[int, bool, str]:
+def judge(scope: "dict[str, Any]", folder: str, name: str, root: str) -> tuple[int, bool, str]:
     """How specific the reason is, whether the folder is in scope, and the reason."""
     is_project = name != project.COMPANY
     # A worktree counts as its main checkout, wherever it lies.

@@ -47,7 +47,7 @@ class Turn:
     def own(self, kind: str) -> str:
         """The name of a session's file, apart for each subagent, whose context is its own."""
         subagent = self.event.get("agent_id")
-        return f"{kind}-{_file_name(str(subagent))}" if subagent else kind
+        return f"{kind}-{file_name(str(subagent))}" if subagent else kind
 
     @property
     def room(self) -> int:
@@ -63,7 +63,7 @@ class Session:
     def __init__(self, home: str, id: str) -> None:
         self.id = id
         self._folder = f"{home}/{SESSIONS}"
-        self.name = _file_name(id)
+        self.name = file_name(id)
 
     def read(self, kind: str) -> str | None:
         return disk.read(self.file(kind))
@@ -96,7 +96,7 @@ class Session:
         return f"{self._folder}/{self.name}.{kind}"
 
 
-def _file_name(id: str) -> str:
+def file_name(id: str) -> str:
     return "".join(c if c.isascii() and c.isalnum() else "-" for c in id[:100])
 
 

@@ -1,7 +1,7 @@
 """Cutting text into index terms, the same way for recall and for search."""
 
 # Scripts that put no space between words: Thai and Lao, Myanmar, Khmer, kana, Han, Hangul.
-_UNSPACED = (
+UNSPACED = (
     ("\u0e00", "\u0eff"),
     ("\u1000", "\u109f"),
     ("\u1780", "\u17ff"),
@@ -79,7 +79,7 @@ def fold(word: str) -> str:
 
 
 def is_unspaced(character: str) -> bool:
-    return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)
+    return character >= "\u0e00" and any(low <= character <= high for low, high in UNSPACED)
 
 
 def _starts_part(word: str, at: int) -> bool:

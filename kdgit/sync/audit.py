@@ -55,7 +55,7 @@ def _of_roster(position: Position, ledger: Ledger) -> Iterator[Change]:
 
 def _of_files(position: Position, ledger: Ledger, notes: bool) -> Iterator[Change]:
     for path, writes in ledger.writes.items():
-        if paths.is_policy(path) or (notes and not path.startswith(paths.ROSTER)):
+        if paths.shapes_sessions(path) or (notes and not path.startswith(paths.ROSTER)):
             present = False
             for write in writes:
                 what = ("edited" if present else "added") if write.entry else "removed"

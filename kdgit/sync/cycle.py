@@ -7,7 +7,7 @@ from kdgit import progress, toml
 from kdgit.errors import KdgitError, RemoteAway
 from kdgit.home import Team
 from kdgit.notes.search import Index
-from kdgit.sync import handoffs, render
+from kdgit.sync import handoffs, personas, render
 from kdgit.sync.device import Device
 
 
@@ -34,6 +34,7 @@ def exchange(device: Device, own: Collection[str] | None = None) -> None:
     """Fetch, verify, and publish the outbox. Refusals of other paths than `own` only warn."""
     device.fetch()
     handoffs.queue_receipts(device)
+    personas.queue(device)
     if device.outbox.writes:
         from kdgit.sync import publish
 

@@ -9,7 +9,7 @@ from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.git.remote import Remote
 from kdgit.git.store import blob_id
 from kdgit.home import Team
-from kdgit.policy import projects, settings, validity
+from kdgit.policy import layout, projects, settings, validity
 from kdgit.sync.outbox import Outbox
 from kdgit.sync.position import Position
 from kdgit.trust import paths, reasons
@@ -195,10 +195,24 @@ class View:
         from kdgit.policy.layers import Policy
 
         team = self._device.team
-        sources = {p: partial(self.read, b) for p, b in self.files.items() if paths.is_policy(p)}
+        sources = {
+            p: partial(self.read, b) for p, b in self.files.items() if paths.shapes_sessions(p)
+        }
         return Policy(
             sources, team.user, team.settings.get("packages", {}), team.cache / "publishers.json"
         )
+
+    @property
+    def asks_for_usage(self) -> bool:
+        return bool(settings.resolve("usage.share", {}, self.company.get("settings", {}))[0])
+
+    @property
+    def shares_usage(self) -> bool:
+        """Only the company turns it on, and a device or its person can turn it off."""
+        if not (self.asks_for_usage and self.setting("usage.share")[0]):
+            return False
+        choices = self.text(layout.choices_file(self._device.team.user or ""))
+        return bool(validity.read_toml(choices.encode()).get("usage", {}).get("share") != "off")
 
     def setting(self, key: str) -> tuple[Any, str]:
         return settings.resolve(key, self._device.team.settings, self.company.get("settings", {}))

@@ -13,7 +13,7 @@ from kdgit.agents import installation
 from kdgit.home import Team, home
 from kdgit.policy import projects
 from kdgit.runtime import evidence, own_notes, snapshot, turn
-from kdgit.sync import caches, handoffs
+from kdgit.sync import caches, handoffs, personas
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
 from kdgit.sync.policy_files import PolicyFiles
@@ -39,6 +39,7 @@ def render(device: Device) -> "Snapshot":
     whole = policy.is_current and team.allowed_signers.exists() and handoffs.is_rendered(team)
     if not current or current["source"] != source or not whole:
         _write_signers(device)
+        personas.take_in(device, view)
         parts: Snapshot = {"source": source, "baseline": device.accepted.baseline}
         parts["handoffs"] = handoffs.render(device, view)
         current = _swap(team, view, current, parts | policy.write())
@@ -74,6 +75,8 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "daemon": view.setting("daemon")[0],
         "wake": view.setting("live.wake")[0],
         "remind_minutes": view.setting("handoff.remind_minutes")[0],
+        "history": view.setting("history.index")[0],
+        "digests": view.setting("digest.enabled")[0],
         "claims": projects.claim_settings(view.files, view.read),
         "recall_limit": view.setting("recall.limit")[0],
         "recall_threshold": view.setting("recall.threshold")[0],

@@ -16,6 +16,7 @@ MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 512
 
 _POLICY_FOLDERS = ("company/", "packages/", "projects/", "people/")
+_KEPT_FOR_A_PERSON = re.compile(r"people/[^/]+/(usage|personas)/")
 _UNSAFE_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
 _ESCAPES = re.compile(r"(^|/)(\.\.?|\.git|)(/|$)", re.IGNORECASE)
 
@@ -42,6 +43,23 @@ def is_project_file(path: str) -> bool:
 
 def is_policy(path: str) -> bool:
     return path == TEAM_FILE or path.startswith(_POLICY_FOLDERS)
+
+
+def usage_folder(email: str) -> str:
+    return f"people/{email}/usage/"
+
+
+def personas_folder(email: str) -> str:
+    return f"people/{email}/personas/"
+
+
+def is_usage(path: str) -> bool:
+    return path.startswith("people/") and path.split("/")[2:3] == ["usage"]
+
+
+def shapes_sessions(path: str) -> bool:
+    """Usage and personas are accepted as policy is, but are none."""
+    return is_policy(path) and not _KEPT_FOR_A_PERSON.match(path)
 
 
 def is_governed(path: str) -> bool:

@@ -95,6 +95,14 @@ class Client:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def started_by(self, machine, line, script):
+        """Runs a shell line that has the client on its PATH; gives each request's body."""
+        job = {"client": self.name, "program": self.program, "line": line, "script": script}
+        job |= {"cwd": machine.cwd, "env": machine.env}
+        done = self.isolated("tests.clients.own_agent", stdin=json.dumps(job, default=str))
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
     def isolated(self, module, *args, stdin="", env=None):
         inside = [sys.executable, "-BEs", "-m", module, *args]
         return subprocess.run(

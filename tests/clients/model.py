@@ -15,12 +15,15 @@ SET_INTERFACE_FLAGS, UP = 0x8914, 1
 class Model:
     """A reply in `script` may be a function of the conversation's text."""
 
+    aside = SUMMARY
+
     def __init__(self, protocol, script=()):
         assert [name for _, name in socket.if_nameindex()] == ["lo"], "not isolated"
         with socket.socket() as control:
             fcntl.ioctl(control, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
         self.script = list(script)
         self.requests = []
+        self.bodies = []
         model = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -29,6 +32,7 @@ class Model:
 
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                model.bodies.append(request)
                 reply = model._reply(protocol.conversation(self.path, request))
                 content_type, answer = protocol.answer(self.path, request, reply)
                 self.send_response(200)
@@ -42,7 +46,7 @@ class Model:
 
     def _reply(self, conversation):
         if not conversation:
-            return SUMMARY
+            return self.aside
         text, reply = "\n".join(_texts(conversation)), SUMMARY
         if self.script:
             reply = self.script.pop(0)

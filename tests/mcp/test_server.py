@@ -1,40 +1,15 @@
 """The registered command, through the official client."""
 
-import json
 import os
-from contextlib import asynccontextmanager
 
-import anyio
 import pytest
-from mcp import Client, StdioServerParameters, stdio_client
 
 from tests.support.machines import in_turn
+from tests.support.mcp import tools
 from tests.support.samples import TOKEN, VACUUM
 
 pytestmark = pytest.mark.anyio
 OF_THIS_PROCESS = {"CLAUDE_PID": str(os.getpid())}
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@asynccontextmanager
-async def tools(machine, cwd=None):
-    server = json.loads((machine.plugin / ".mcp.json").read_text())["mcpServers"]["kdgit"]
-    server["env"] |= machine.env
-
-    async def call(name, *, fails=False, meta=None, **arguments):
-        result = await client.call_tool(name, arguments, meta=meta)
-        assert result.is_error == fails, result.content
-        return result.content[0].text
-
-    with (machine.home / "mcp.log").open("w") as log, anyio.fail_after(120):
-        parameters = StdioServerParameters(**server, cwd=cwd or machine.cwd)
-        async with Client(stdio_client(parameters, log)) as client:
-            call.client = client
-            yield call
 
 
 async def test_notes_are_searched_read_and_added(ada, bo):
@@ -42,7 +17,10 @@ async def test_notes_are_searched_read_and_added(ada, bo):
     ada.put("app/long", "word " * 5_000 + "The end.")
     async with tools(ada) as call:
         listed = {tool.name: tool for tool in (await call.client.list_tools()).tools}
-        assert " ".join(listed) == "memory_search memory_read note_add peers send handoff context"
+        assert " ".join(listed) == (
+            "memory_search memory_read note_add peers send handoff context "
+            "history_search history_show history_overview"
+        )
         assert listed["memory_read"].annotations.read_only_hint
         assert "app/vacuum: Vacuum stalls" in await call("memory_search", query="autovacuum")
         assert "No note matches" in await call("memory_search", query='zebra AND ("')

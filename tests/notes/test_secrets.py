@@ -31,6 +31,28 @@ def test_a_secret_is_found_and_not_repeated(secret):
     found = secrets.find(f"# Deploy\n\n{secret}\n")
     assert found.startswith("line 3 ")
     assert RANDOM[:8] not in found
+    redacted = secrets.redact(f"Deploy {secret} now")
+    assert secrets.find(redacted) is None and RANDOM[:8] not in redacted
+    assert redacted.startswith("Deploy ") and redacted.endswith(" now")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("PGPASSWORD=hunter2 psql", "mysql -u root -phunter2 app", "curl -u ada:hunter2 x"),
+        *("redis://:hunter2@localhost", '{"password": "hunter2"}', "the password is hunter2"),
+        *("login --password hunter2", "password: hunter2", '{\\"secret\\": \\"hunter2\\"}'),
+        "-----BEGIN RSA PRIVATE KEY-----\n" + RANDOM * 2 + "\nhunter2",
+    ],
+    ids=range(10),
+)
+def test_a_weak_password_is_redacted_too(text):
+    assert "hunter2" not in secrets.redact(text)
+
+
+def test_talk_about_secrets_is_not_redacted():
+    text = "The password is wrong. password: string; secret = load2(x); TOKEN=$CI_TOKEN"
+    assert secrets.redact(text) == text
 
 
 @pytest.mark.parametrize(

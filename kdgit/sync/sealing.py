@@ -2,27 +2,29 @@
 
 import base64
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from kdgit.live.circle import Circle
+if TYPE_CHECKING:
+    from kdgit.trust.sshsig import Key
 
 
-def seal(circle: Circle, devices: Iterable[str], data: bytes) -> str:
+def seal(keys: Iterable[str], data: bytes) -> str:
     import pyrage
 
     recipients = []
-    for device in devices:
+    for key in keys:
         try:
-            recipients.append(pyrage.ssh.Recipient.from_str(circle.members[device].key))
+            recipients.append(pyrage.ssh.Recipient.from_str(key))
         except pyrage.RecipientError:
             continue  # One odd key in the roster must not stop mail to the others.
     return base64.b64encode(pyrage.encrypt(data, recipients)).decode() if recipients else ""
 
 
-def unseal(circle: Circle, sealed: str) -> bytes:
+def unseal(key: "Key", sealed: str) -> bytes:
     """Raises ValueError."""
     import pyrage
 
-    identity = pyrage.ssh.Identity.from_buffer(circle.key.to_openssh())
+    identity = pyrage.ssh.Identity.from_buffer(key.to_openssh())
     try:
         return bytes(pyrage.decrypt(base64.b64decode(sealed), [identity]))
     except (pyrage.DecryptError, OSError) as error:

@@ -1,0 +1,92 @@
+"""rule replay."""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import progress
+from kdgit.cli import rule_options
+from kdgit.cli.common import AsJson, TeamName, count, examples, report
+from kdgit.errors import KdgitError
+from kdgit.home import Team, select_team
+from kdgit.policy import layout, rules
+from kdgit.runtime.pulse import DAY
+from kdgit.sync import policy_edits
+from kdgit.sync.device import Device
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog=examples(
+        'rule replay --command "git push --force"',
+        "rule replay --file no-prod.json --days 7",
+        "rule replay no-publish",
+    )
+)
+def replay(
+    name: Annotated[str | None, typer.Argument(help="A rule of the team, in any state.")] = None,
+    command: rule_options.Command = None,
+    path: rule_options.Paths = None,
+    content: rule_options.Content = None,
+    match: rule_options.Match = None,
+    tool: rule_options.Tool = None,
+    file: rule_options.File = None,
+    days: Annotated[int | None, typer.Option(min=1, help="Only the last ones.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="The most calls to show.")] = 20,
+    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only its sessions.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a rule would have refused in this machine's past sessions."""
+    from kdgit.history import replay as past
+    from kdgit.history import wording
+
+    if name and name.endswith(".json") and not file:
+        file, name = Path(name), None
+    if bool(name) == bool(file or command or path or content or match or tool):
+        raise typer.BadParameter(
+            "Give a rule's name, or --file, --command, --path, --content or --match."
+        )
+    chosen = select_team(team)
+    policy_edits.require_project(Device(chosen), project)
+    if name:
+        document, project = _named(chosen, name, project)
+    else:
+        document = rule_options.document(file, command, path, content, match, tool)
+        document = document if file else document | {"deny": "It is being tried."}
+        rule_options.require_valid("The rule", policy_edits.as_file(document))
+    if "check" in document or (rule := rules.compile("new", document))["event"] not in past.EVENTS:
+        raise KdgitError(
+            "Only a rule about tool calls or prompts, and no built-in check, can be replayed.",
+            "Try it in shadow mode, and read `kdgit rule log`.",
+        )
+    result = past.replay(chosen, rule, time.time() - days * DAY if days else 0, project)
+    hits, sessions = result.hits, len({hit["session"] for hit in result.hits})
+    refuses = bool(rule["deny"]) and not rule["run"] and rule["event"] != "PostToolUse"
+    tried = count(result.tried, "prompt" if rule["event"] == "UserPromptSubmit" else "tool call")
+    summary = f"It would have {'refused' if refuses else 'fired on'} {len(hits):,} of {tried}"
+    summary += f", in {count(sessions, 'session')}." if hits else "."
+    more = [f"and {len(hits) - limit:,} more; raise --limit"] * (len(hits) > limit)
+    totals = {"tried": result.tried, "fired": len(hits), "sessions": sessions, "refuses": refuses}
+    report(
+        as_json, totals | {"calls": hits[:limit]}, [*wording.events(hits[:limit]), *more, summary]
+    )
+    if result.timeouts:
+        progress.warn(f"Its pattern took too long on {count(result.timeouts, 'call')}.")
+
+
+def _named(team: Team, name: str, project: str | None) -> tuple[dict[str, Any], str | None]:
+    """Also one that is off, or of a package that is. A project's holds only there."""
+    device = Device(team)
+    found = [
+        e for e in device.view().policy.entries if (e.slot.kind, e.name) == (layout.RULES, name)
+    ]
+    found = [entry for entry in found if entry.document.keys() - {"off"}]
+    own = [entry for entry in found if entry.slot.layer == layout.PROJECT]
+    here = [entry for entry in own if entry.slot.owner == project]
+    if not (usable := here or [e for e in found if e not in own][::-1] or ([] if project else own)):
+        raise policy_edits.no_such_rule(device, name)
+    return usable[0].document, usable[0].slot.owner if usable[0] in own else project

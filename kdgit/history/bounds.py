@@ -1,0 +1,51 @@
+"""Which of this machine's sessions are a team's."""
+
+import os
+
+from kdgit.home import Team, home
+from kdgit.runtime import disk, project, scope, snapshot
+
+
+class Bounds:
+    def __init__(self, team: Team) -> None:
+        self._name = team.name
+        self._home = disk.resolve(str(home()))
+        self._teams = snapshot.load_all(str(home()))
+        self._verdicts: dict[tuple[str, str | None], str | None] = {}
+        self._places: dict[str, scope.Place] = {}
+        self.basis = ascii(
+            [(t["team"], t["scope"], t["remotes"], t["folders"]) for t in self._teams]
+        )
+        """Verdicts can differ once this does."""
+
+    def of_session(self, started_in: str, earlier: str | None = None) -> str | None:
+        """Its project, or None. A folder that is gone stays in the project that it was in."""
+        if (started_in, earlier) not in self._verdicts:
+            self._verdicts[started_in, earlier] = self._judge(started_in, earlier)
+        return self._verdicts[started_in, earlier]
+
+    def _judge(self, started_in: str, earlier: str | None) -> str | None:
+        if disk.is_within(started_in, self._home):  # That is where digests are written.
+            return None
+        own = next((team for team in self._teams if team["team"] == self._name), None)
+        if own and earlier not in (None, project.COMPANY) and not os.path.isdir(started_in):
+            is_inside = scope.judge(own["scope"], started_in, str(earlier), started_in)[1]
+            return earlier if is_inside else None
+        return self._project(self._place(started_in))
+
+    def of_line(self, folder: str, of_session: str) -> str | None:
+        """As for hooks, a `cd` leaves the project only for another, or for a folder kept out."""
+        place = self._place(folder)
+        if place.project == project.COMPANY and (place.team or place.why == scope.UNKNOWN):
+            return of_session
+        return self._project(place)
+
+    def _project(self, place: scope.Place) -> str | None:
+        return place.project if place.team.get("team") == self._name else None
+
+    def _place(self, folder: str) -> scope.Place:
+        if folder not in self._places:
+            # An unknown folder is in scope only where every folder is.
+            known = folder if folder.startswith("/") else "/"
+            self._places[folder] = scope.of_folder(known, self._teams)
+        return self._places[folder]

@@ -1,0 +1,131 @@
+"""Codex CLI's rollouts."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+
+from kdgit.history.entries import (
+    ASSISTANT,
+    SUMMARY,
+    THINKING,
+    USER,
+    Answered,
+    Called,
+    Counted,
+    Entry,
+    Line,
+    Said,
+    Transcript,
+    key_of,
+    number,
+    table,
+    text,
+    texts,
+)
+from kdgit.runtime import prompts
+
+_SHELLS = ("exec_command", "shell", "shell_command", "container.exec")
+_EXIT_CODE = re.compile(r'(?:^Process exited with code |^Exit code: |"exit_code": ?)(-?\d+)', re.M)
+_REFUSED = re.compile(r"(?:Command|Tool call) blocked|apply_patch verification failed|\w+ failed:")
+
+
+def begin(path: str, transcript: Transcript) -> None:
+    transcript.memo |= {"origin": "", "said": 0, "total": None, "has_records": False}
+
+
+def read(line: Line, transcript: Transcript) -> Iterator[Entry]:
+    kind, payload, memo = line.get("type"), table(line.get("payload")), transcript.memo
+    transcript.set_time(line.get("timestamp"))
+    if kind == "session_meta":
+        _introduce(payload, transcript)
+    elif kind == "turn_context":
+        transcript.move_to(payload.get("cwd"))
+        transcript.model = text(payload.get("model")) or transcript.model
+    elif kind == "response_item":
+        yield from _item(payload, transcript)
+    elif kind == "token_usage_record":
+        memo["has_records"] = True
+        transcript.model = text(payload.get("model")) or transcript.model
+        yield Counted(text(payload["response_id"]), _numbers(payload["usage"]))
+    elif kind == "compacted":
+        said = _said(transcript, SUMMARY, text(payload.get("message")))
+        yield from (said, Counted(said.id, {"compactions": 1}))
+    elif kind == "event_msg":
+        yield from _event(payload, transcript)
+
+
+def _introduce(about: Line, transcript: Transcript) -> None:
+    """A fork goes on with a copy of its origin's lines, this one among them."""
+    transcript.memo["origin"] = own = text(about.get("id"))
+    if transcript.session:
+        return
+    spawn = table(table(table(about.get("source")).get("subagent")).get("thread_spawn"))
+    root = text(about.get("session_id")) or own
+    transcript.session = (text(spawn.get("parent_thread_id")) if root == own else "") or root
+    transcript.subagent = own if transcript.session != own else ""
+    transcript.subagent_type = text(spawn.get("agent_role"))
+    transcript.branch = text(table(about.get("git")).get("branch"))
+    transcript.move_to(about.get("cwd"))
+
+
+def _event(event: Line, transcript: Transcript) -> Iterator[Entry]:
+    memo, item = transcript.memo, table(event.get("item"))
+    if event["type"] == "user_message":
+        yield _said(transcript, USER, prompts.own_words(text(event["message"])))
+    elif event["type"] == "item_completed" and item.get("type") == "UserMessage":
+        yield Said(text(item["id"]), USER, prompts.own_words(texts(item["content"])))
+    elif event["type"] == "token_count" and event.get("info") and not memo["has_records"]:
+        # Older versions have only this running total, which they repeat.
+        before, memo["total"] = memo["total"], event["info"]["total_token_usage"]
+        if memo["total"] != before:
+            id = f"{memo['origin']} {memo['total']}"
+            yield Counted(id, _numbers(event["info"]["last_token_usage"]))
+
+
+def _item(item: Line, transcript: Transcript) -> Iterator[Entry]:
+    kind = item["type"]
+    if kind == "message" and item["role"] == "assistant":
+        yield _said(transcript, ASSISTANT, texts(item["content"]))
+    elif kind == "reasoning":
+        yield _said(transcript, THINKING, texts(item.get("summary")))
+    elif kind == "function_call":
+        yield _call(item, table(json.loads(item["arguments"] or "{}")))
+    elif kind == "custom_tool_call":
+        yield _call(item, {"command": text(item["input"])})
+    elif kind == "local_shell_call":
+        yield _call(item | {"name": "shell"}, item["action"])
+    elif kind in ("function_call_output", "custom_tool_call_output"):
+        output = texts(item["output"])
+        code = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(output[-100:])
+        failed = code[1] != "0" if code else _REFUSED.match(output)
+        yield Answered(text(item["call_id"]), output if failed else None)
+
+
+def _call(item: Line, given: Line) -> Called:
+    id, name, namespace = (text(item.get(key)) for key in ("call_id", "name", "namespace"))
+    if name not in _SHELLS:
+        return Called(id, f"{namespace}__{name}" if namespace.startswith("mcp__") else name, given)
+    command = given.get("cmd") or given.get("command")
+    if isinstance(command, list):
+        is_wrapped = len(command) == 3 and command[1] in ("-c", "-lc")
+        command = command[2] if is_wrapped else shlex.join(command)
+    return Called(id, "Bash", {"command": text(command), "dir_path": text(given.get("workdir"))})
+
+
+def _said(transcript: Transcript, role: str, said: str) -> Said:
+    """These have no id, and a fork gives its copies new times."""
+    transcript.memo["said"] += 1
+    return Said(f"{transcript.memo['origin']} {transcript.memo['said']} {key_of(said)}", role, said)
+
+
+def _numbers(usage: Line) -> dict[str, int]:
+    read, written = number(usage, "cached_input_tokens"), number(usage, "cache_write_input_tokens")
+    return {
+        "requests": 1,
+        "input": max(0, number(usage, "input_tokens") - read - written),
+        "cache_write": written,
+        "cache_read": read,
+        "output": number(usage, "output_tokens"),
+        "thinking": number(usage, "reasoning_output_tokens"),
+    }

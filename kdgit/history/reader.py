@@ -1,0 +1,88 @@
+"""Reading a transcript from where the last reading stopped."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import orjson
+
+from kdgit.history import claude, codex, gemini
+from kdgit.history.entries import Entry, Line, Transcript, text
+from kdgit.runtime.dialects import CLAUDE, CODEX, GEMINI
+
+LONGEST_LINE = 24 * 1024 * 1024
+
+_FORMATS = {CLAUDE: claude, CODEX: codex, GEMINI: gemini}
+_PROBE = 512
+_ODD = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+
+
+class Reader:
+    def __init__(self, file: BinaryIO, transcript: Transcript, offset: int = 0) -> None:
+        self._file = file
+        self._format = _FORMATS[transcript.agent]
+        self._is_one_document = file.name.endswith(".json")
+        self.transcript = transcript
+        self.offset = offset
+        self.skipped = 0
+        """Lines that are too long, or make no sense."""
+        self.is_at_end = False
+        if not offset:
+            self._format.begin(file.name, transcript)
+
+    def entries(self, most_bytes: float = float("inf")) -> Iterator[Entry]:
+        """`transcript` always describes the entry just given."""
+        stop = self._file.seek(self.offset) + most_bytes
+        while self.offset < stop:
+            if (line := self._next()) is None:
+                self.is_at_end = True
+                break
+            try:
+                yield from self._format.read(line, self.transcript)
+            except _ODD:
+                self.skipped += 1
+        stem = os.path.basename(self._file.name).partition(".")[0]
+        if self.transcript.time and not self.transcript.session:
+            self.transcript.session = text(stem)
+
+    def _next(self) -> Line | None:
+        """None at the end, which is before a line that is still being written."""
+        read = self._file.read if self._is_one_document else self._file.readline
+        while data := read(LONGEST_LINE):
+            if len(data) == LONGEST_LINE and not data.endswith(b"\n"):
+                while data and not data.endswith(b"\n"):
+                    data = read(LONGEST_LINE // 16)
+                if not data:
+                    return None
+                self.offset, self.skipped = self._file.tell(), self.skipped + 1
+                continue
+            size, is_ended = len(data), data.endswith(b"\n") and not self._is_one_document
+            try:
+                line = _parsed(data)
+            except (ValueError, RecursionError):
+                if not is_ended:
+                    return None
+                line, self.skipped = None, self.skipped + bool(data.strip())
+            self.offset += size
+            if isinstance(line, dict):
+                return line
+        return None
+
+
+def _parsed(data: bytes) -> object:
+    """orjson is three times as fast. But it takes much memory, and refuses half an emoji."""
+    try:
+        if len(data) < LONGEST_LINE // 16:
+            return orjson.loads(data)
+    except ValueError:
+        pass
+    return json.loads(data.decode("utf-8-sig", "replace"))
+
+
+def fingerprint(file: BinaryIO, offset: int) -> int:
+    """It differs once what was read has been replaced. A shorter file gives fewer bytes."""
+    start = max(0, offset - _PROBE)
+    head = os.pread(file.fileno(), min(offset, _PROBE), 0)
+    return zlib.crc32(head + os.pread(file.fileno(), offset - start, start))

@@ -1,0 +1,105 @@
+"""Trying a rule on what this machine's sessions really did. No program is started.
+
+It reads the transcripts themselves, since the index has no text of an edit.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from kdgit import clock, progress
+from kdgit.history import indexing, scanning, sources
+from kdgit.history.bounds import Bounds
+from kdgit.history.database import Row
+from kdgit.history.entries import USER, Called, Entry, Said, Transcript
+from kdgit.history.reader import Reader
+from kdgit.home import Team
+from kdgit.policy import examples
+from kdgit.runtime import calls, project, scope
+from kdgit.runtime.conditions import Conditions
+
+if TYPE_CHECKING:
+    from kdgit.runtime.calls import Rule
+
+EVENTS = ("PreToolUse", "PostToolUse", "UserPromptSubmit")
+_LONGEST_SUBJECT = 500
+
+
+@dataclass
+class Replayed:
+    tried: int = 0
+    timeouts: int = 0
+    hits: list[Row] = field(default_factory=list)
+
+
+def replay(team: Team, rule: "Rule", since: float, only: str | None) -> Replayed:
+    """`only` is a project."""
+    current, result, seen = scanning.rendered(team), Replayed(), set()
+    places: dict[tuple[str, str], scope.Place] = {}
+    for entry, transcript, name in _entries(team, since):
+        made = _calls(entry, transcript, rule["event"] == "UserPromptSubmit")
+        if not made or entry.id in seen or only not in (None, name):
+            continue
+        seen.add(entry.id)
+        result.tried += 1
+        if (key := (name, transcript.started_in)) not in places:
+            root = project.identify(transcript.started_in or "/", [current])[2]
+            places[key] = scope.Place(current, name, root, "")
+        try:
+            if hit := next(
+                (c for c in made if examples.fires(rule, c, Conditions(places[key]))), None
+            ):
+                result.hits.append(_described(hit, transcript, name))
+        except TimeoutError:
+            result.timeouts += 1
+    result.hits.sort(key=lambda hit: hit["time"], reverse=True)
+    return result
+
+
+def _entries(team: Team, since: float) -> Iterator[tuple[Entry, Transcript, str]]:
+    bounds = Bounds(team)
+    for path, agent in progress.track(sorted(sources.listing().items()), "Replaying"):
+        with suppress(OSError):
+            if not os.path.isfile(path) or os.path.getmtime(path) < since:
+                continue
+            with open(path, "rb") as file:
+                transcript, name = Transcript(agent), None
+                for entry in Reader(file, transcript).entries():
+                    if not (name := name or bounds.of_session(transcript.started_in)):
+                        break
+                    if transcript.time >= since and (of := bounds.of_line(transcript.folder, name)):
+                        yield entry, transcript, of
+
+
+def _calls(entry: Entry, transcript: Transcript, of_prompts: bool) -> list[calls.Call]:
+    folder, made = transcript.folder or "/", []
+    if isinstance(entry, Said) and of_prompts and entry.role == USER and entry.text:
+        made = [calls.Call({"prompt": entry.text}, folder)]
+    elif isinstance(entry, Called) and not of_prompts:
+        event = {
+            "tool_name": entry.tool,
+            "own_tool_name": entry.own_tool,
+            "tool_input": entry.given,
+        }
+        with suppress(AttributeError, TypeError):  # A model's malformed call never reached a hook.
+            # With a response, all of a Write's text counts: what it replaced is gone.
+            made = calls.of(event | {"tool_response": {}}, folder)
+    for call in made:
+        call.branch = transcript.branch
+    return made
+
+
+def _described(call: calls.Call, transcript: Transcript, name: str) -> Row:
+    return {
+        "time": clock.timestamp(transcript.time),
+        "tool": call.tools[0] if call.tools else "prompt",
+        "subject": indexing.redacted(
+            call.subject.encode(errors="replace").decode(), _LONGEST_SUBJECT
+        ),
+        "session": transcript.session,
+        "subagent": transcript.subagent or None,
+        "agent": transcript.agent,
+        "project": name,
+    }

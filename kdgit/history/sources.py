@@ -1,0 +1,46 @@
+"""Finding the agents' transcripts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from kdgit.home import agent_folders
+from kdgit.runtime.dialects import CLAUDE, CODEX, GEMINI
+
+_BELOW = {CLAUDE: ("projects",), CODEX: ("sessions", "archived_sessions"), GEMINI: ("tmp",)}
+_WITHOUT_ANY = ("memory", "tool-results", "tool-outputs", "checkpoints", "bin")
+
+
+def roots() -> dict[str, str]:
+    """Each folder with its agent."""
+    return {
+        os.path.realpath(config / below): agent
+        for agent, config in agent_folders()
+        for below in _BELOW[agent]
+    }
+
+
+def listing() -> dict[str, str]:
+    """Each transcript with its agent."""
+    return {
+        path: agent
+        for root, agent in roots().items()
+        for path in _files(root, is_root=True)
+        if is_transcript(agent, path)
+    }
+
+
+def is_transcript(agent: str, path: str) -> bool:
+    if agent == GEMINI:
+        return "/chats/" in path and path.endswith((".jsonl", ".json"))
+    return path.endswith((".jsonl", ".jsonl.record"))
+
+
+def _files(folder: str, *, is_root: bool = False) -> Iterator[str]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            # A project's folder may be a link. Deeper ones could lead in a circle.
+            if not entry.is_dir(follow_symlinks=is_root):
+                yield entry.path
+            elif is_root or entry.name not in _WITHOUT_ANY:
+                yield from _files(entry.path)

@@ -1,0 +1,115 @@
+"""Sharing usage: the last week by the hour on the device's ref, and past days on main."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+
+from kdgit import files
+from kdgit.history import database, scanning, tables, usage
+from kdgit.history.database import USAGE, Row
+from kdgit.home import home
+from kdgit.live import payloads
+from kdgit.live.circle import Circle
+from kdgit.live.draft import OWN_HOURS
+from kdgit.live.peers import Peers
+from kdgit.policy import validity
+from kdgit.runtime import pulse, wire
+from kdgit.runtime.pulse import DAY
+from kdgit.sync import cycle
+from kdgit.sync.device import View
+from kdgit.trust import paths
+
+_HOURLY_DAYS = 7
+_MOST_HOURLY_ROWS = 4_000
+_ROWS_IN_A_FILE = 900
+
+
+def share(circle: Circle, *, with_days: bool = True) -> None:
+    """The next push takes the hours. Days are published at once."""
+    file, today = circle.team.path / OWN_HOURS, time.time() // DAY * DAY
+    if not circle.shares_usage:
+        file.unlink(missing_ok=True)
+        return
+    rows = tables.for_sharing(usage.own(circle.team, today - _HOURLY_DAYS * DAY), hourly=True)
+    while len(rows) > _MOST_HOURLY_ROWS and rows[0]["day"] != rows[-1]["day"]:
+        rows = [row for row in rows if row["day"] != rows[0]["day"]]
+    if (table := tables.pack(rows)) != wire.load(str(file)):
+        files.write_json(file, table, durable=False)
+        pulse.ring(str(home()))
+    if with_days and circle.require_own().may_speak:
+        _publish_days(circle, today)
+
+
+def after_sync(circle: Circle) -> None:
+    scanning.scan(circle.team, [USAGE])
+    share(circle)
+
+
+def of_others(circle: Circle) -> list[list[Row]]:
+    """Each source's rows, the most detailed first."""
+    view, peers, found = circle.device.view(), Peers(circle.team), []
+    for id, member in circle.members.items():
+        if peers.get(payloads.USAGE, id) and (table := wire.load(str(peers.usage_file(id)))):
+            whose = {"person": member.person, "device": member.name}
+            found.append([row | whose for row in tables.unpack(table)])
+    return found + published(view)
+
+
+def published(view: View) -> list[list[Row]]:
+    """For each device."""
+    names = sorted(filter(paths.is_usage, view.files))
+    return [
+        [row for path in own for row in _read(view, path)]
+        for _, own in groupby(names, key=lambda path: path.rpartition("/")[0])
+    ]
+
+
+def _publish_days(circle: Circle, today: float) -> None:
+    own = circle.require_own()
+    prefix = f"{paths.usage_folder(own.person)}{own.id}/"
+    with database.opened(circle.team, USAGE) as connection:
+        query = "SELECT count(*) FROM uses WHERE time < ?"
+        (count,) = connection.execute(query, (today,)).fetchone()
+        before = database.fact(connection, "published")
+    if before == _mark(circle.device.view(), prefix, count):
+        return
+    rows = tables.for_sharing(usage.own(circle.team, until=today), hourly=False)
+    with cycle.working_on(circle.team) as device:
+        view = device.view()
+        old = [path for path in view.files if path.startswith(prefix)]
+        # What this machine has forgotten stays.
+        kept = [row | {"person": None} for path in old for row in _read(view, path)]
+        new = dict(_months(prefix, own.name, usage.without_repeats(rows, kept)))
+        changes = dict.fromkeys(old) | new
+        changes = {p: data for p, data in changes.items() if data != view.text(p).encode()}
+        if changes:
+            cycle.submit(device, "Add usage", changes)
+        mark = _mark(device.view(), prefix, count)
+    with database.opened(circle.team, USAGE) as connection, connection:
+        database.set_fact(connection, "published", mark)
+
+
+def _mark(view: View, prefix: str, count: int) -> str:
+    return f"{prefix} {count} {sum(path.startswith(prefix) for path in view.files)}"
+
+
+def _months(prefix: str, device: str, rows: list[Row]) -> Iterator[tuple[str, bytes]]:
+    rows.sort(key=lambda row: [row.get(label) or "" for label in usage.SHARED_LABELS])
+    for month, group in groupby(rows, key=lambda row: row["day"][:7]):
+        of_month = list(group)
+        for part, start in enumerate(range(0, len(of_month), _ROWS_IN_A_FILE), 1):
+            table = tables.pack(of_month[start : start + _ROWS_IN_A_FILE])
+            # A row on each line, so that a day is a small diff.
+            text = json.dumps({"format": 1, "device": device, **table}, separators=(",", ":"))
+            yield f"{prefix}{month}.{part}.json", text.replace('],["', '],\n["').encode() + b"\n"
+
+
+def _read(view: View, path: str) -> list[Row]:
+    """A file that makes no sense counts for nothing."""
+    with suppress(ValueError, RecursionError):
+        if not validity.mismatch("usage-days", table := json.loads(view.text(path))):
+            whose = {"person": path.split("/")[1], "device": table["device"]}
+            return [row | whose for row in tables.unpack(table)]
+    return []

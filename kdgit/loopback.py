@@ -1,0 +1,62 @@
+"""Serving HTTP to this machine's user, and to no other user or web page."""
+
+import hmac
+import os
+import secrets
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from kdgit.errors import KdgitError
+
+_ADDRESS = "127.0.0.1"
+_SHORTEST_TOKEN = 16
+
+
+def serve(app: ASGIApp, port: int, announce: Callable[[str, str], None]) -> None:
+    """`announce` gets the address and the token. Port 0 is any that is free."""
+    token = os.environ.get("KDGIT_TOKEN") or secrets.token_urlsafe(24)
+    if len(token) < _SHORTEST_TOKEN:
+        raise KdgitError("KDGIT_TOKEN is too short.", f"Give {_SHORTEST_TOKEN} characters or more.")
+    try:
+        listener = socket.create_server((_ADDRESS, port))
+    except OSError as error:
+        raise KdgitError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.",
+            "Choose one with --port.",
+        ) from error
+    port = listener.getsockname()[1]
+    announce(f"http://{_ADDRESS}:{port}", token)
+    config = uvicorn.Config(
+        _Guard(app, port, token), log_level="warning", lifespan="off", ws="none"
+    )
+    uvicorn.Server(config).run([listener])
+
+
+class _Guard:
+    def __init__(self, app: ASGIApp, port: int, token: str) -> None:
+        self._app = app
+        self._hosts = [f"{name}:{port}" for name in (_ADDRESS, "localhost")]
+        self._token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Request(scope))
+        await (JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app)(
+            scope, receive, send
+        )
+
+    def _refusal(self, request: Request) -> tuple[int, str] | None:
+        # Another name that resolves to this machine is how a web page gets in.
+        if (host := request.headers.get("host")) not in self._hosts:
+            return 403, f"Ask for {self._hosts[0]}."
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return 403, "Other sites may not ask."
+        given = request.headers.get("authorization", "").partition(" ")[2]
+        given = given or request.query_params.get("token", "")
+        if not hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
+            return 401, "Send the token that was printed, as `Authorization: Bearer TOKEN`."
+        return None

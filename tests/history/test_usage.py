@@ -1,0 +1,146 @@
+import csv
+import io
+import json
+import shutil
+
+import pytest
+
+from kdgit.history import issues
+from tests.support import ccusage
+from tests.support.transcripts import Session, copy_real_ones
+
+KINDS = {
+    "input": "inputTokens",
+    "cache_write": "cacheCreationTokens",
+    "cache_read": "cacheReadTokens",
+    "output": "outputTokens",
+}
+
+
+def by(machine, labels, number="requests", *options):
+    report = machine.json("usage", "--by", labels, *options)
+    return {" ".join(row[x] or "-" for x in report["by"]): row[number] for row in report["rows"]}
+
+
+def test_totals_equal_ccusages_on_every_real_transcript(ada, shared):
+    if not ccusage.is_installed():
+        pytest.skip("ccusage is not installed for tests: run `make clients`")
+    copy_real_ones(shared, ada)
+    theirs = json.loads(ada.run(*ccusage.COMMAND).out)["daily"]
+    ours = [r for r in ada.json("usage", "--by", "day,agent")["rows"] if r["agent"] == "claude"]
+    assert len(ours) == 4
+    assert [[row["day"], *map(row.get, KINDS)] for row in ours] == [
+        [row["date"], *map(row.get, KINDS.values())] for row in theirs
+    ]
+
+
+def test_forks_compactions_and_the_other_agents_formats(ada, shared):
+    copy_real_ones(shared, ada)
+    rows = {row["session"][-8:]: row for row in ada.json("usage", "--by", "session")["rows"]}
+    numbers = lambda id, names: [rows[id][name] for name in names.split()]  # noqa: E731
+    assert numbers("22222222", "requests") + numbers("33333333", "requests") == [5, 1]
+    assert numbers("11111111", "requests compactions compaction_tokens") == [14, 1, 470]
+    names = "requests input cache_read output thinking tool_calls tool_errors"
+    assert numbers("d229917d", names) == [5, 500, 1500, 250, 50, 4, 1]
+    assert numbers("06f3e237", names) == [6, 600, 1800, 300, 0, 5, 1]
+    # The running total in the file's last line, and the sum of its messages' totals.
+    assert numbers("f6a1fb40", "total_tokens") + numbers("5d94d9ce", "total_tokens") == [
+        230_731,
+        126_953,
+    ]
+
+
+def test_a_request_counts_once_whichever_copy_is_left(ada):
+    first = Session(ada).asks("Go").says("A", request="r1", output=1)
+    assert by(ada, "day", "output") == {"2026-03-02": 1}
+    first.says("B", request="r1", output=40).calls("Bash", command="ls", failed=True)
+    resumed = Session(ada, start=first.time)
+    shutil.copyfile(first.file, resumed.file)
+    resumed.says("C")
+    totals = ada.json("usage")["totals"]
+    counts = [totals[n] for n in ("requests", "output", "prompts", "tool_calls", "tool_errors")]
+    assert counts == [3, 50, 1, 1, 1]
+    assert by(ada, "session") == {first.id: 2, resumed.id: 1}
+    first.file.write_bytes(b"")
+    assert by(ada, "session") == {resumed.id: 3}
+
+
+def test_codex_forks_and_subagents(ada):
+    def rollout(name, *metas, totals):
+        lines = [("session_meta", meta | {"cwd": str(ada.cwd)}) for meta in metas]
+        for total in totals:
+            info = {
+                "total_token_usage": {"input_tokens": total},
+                "last_token_usage": {"input_tokens": 10},
+            }
+            lines.append(("event_msg", {"type": "token_count", "info": info}))
+        (file := ada.home / f".codex/sessions/rollout-{name}.jsonl").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        stamped = ({"timestamp": "2026-03-02T12:00:00Z", "type": t, "payload": p} for t, p in lines)
+        file.write_text("\n".join(map(json.dumps, stamped)))
+        ada.kdgit("history", "scan")
+
+    rollout("a", {"id": "a"}, totals=[10, 10, 20])
+    rollout("b", {"id": "b"}, {"id": "a"}, totals=[10, 20, 30])
+    spawn = {"thread_spawn": {"parent_thread_id": "a", "agent_role": "worker"}}
+    rollout("c", {"id": "c", "source": {"subagent": spawn}}, totals=[10])
+    assert by(ada, "session,subagent") == {"a -": 2, "b -": 1, "a worker": 1}
+
+
+def test_groupings_and_times(ada):
+    session = Session(ada).asks("Go").waits(59).says("A").waits(3600).asks("More")
+    session.branch = "fix"
+    session.says("B", model="haiku").subagent("s1").asks("Look").says("C")
+    assert by(ada, "hour") == {"2026-03-02T12:00Z": 1, "2026-03-02T13:00Z": 2}
+    assert by(ada, "project,person") == {"app ada@example.com": 3}
+    assert by(ada, "model,branch,subagent") == {
+        "opus main -": 1,
+        "haiku fix -": 1,
+        "opus main Explore": 1,
+    }
+    assert by(ada, "subagent", "active_ms") == {"-": 61_000, "Explore": 1_000}
+    assert by(ada, "day", "peak_context", "--until", "2026-03-02") == {"2026-03-02": 110}
+    assert by(ada, "day", "requests", "--since", "2026-03-03") == {}
+    assert ada.kdgit("usage", "--by", "device").out.splitlines()[-1].split()[:3] == [
+        "Total",
+        "3",
+        "30",
+    ]
+    for wrong in (("--by", "colour"), ("--since", "yesterday")):
+        ada.kdgit("usage", *wrong, code=2)
+
+
+def test_issues_come_from_command_branch_or_folder_and_a_guess_stands_apart(ada):
+    session = Session(ada, branch="arc/b3191-pr2").says("A")
+    session.asks("<command-name>/arc</command-name><command-args>b96</command-args>").says("B")
+    session.subagent("s1").asks("Look").says("C")
+    session.waits(5).asks("/arc B97").says("D")
+    Session(ada, cwd=ada.cwd / "arc-b12").says("E")
+    Session(ada).asks("b555 " * 6).says("B555, " * 4 + "B777 " * 10 + "B555.")
+    Session(ada).asks("B888 " * 9).calls("Read", result="B888 " * 20)
+    expected = {"B3191 -": 1, "B96 -": 2, "B97 -": 1, "B12 -": 1, "- B555": 1, "- -": 1}
+    assert by(ada, "issue") == expected
+    assert "~B555" in ada.kdgit("usage", "--by", "issue").out
+
+
+@pytest.mark.parametrize(
+    ("branch", "folder", "issue"),
+    [
+        *(("arc/14-peers", "/x", "B14"), ("feature/PAY-123-tax", "/x/arc-b1", "PAY-123")),
+        *(("fix/42-crash", "/x", "#42"), ("issue-7", "/x", "#7"), ("", "/x/PAY-9", "PAY-9")),
+        *(("main", "/x/arc-14-company-peers", ""), ("release/2026-12", "/x", "")),
+        *(("node-18-upgrade", "/x", ""), ("fix/UTF-8", "/x", "")),
+    ],
+)
+def test_the_issue_of_a_place(branch, folder, issue):
+    assert issues.of_place(branch, folder) == issue
+
+
+def test_text_stays_text_in_a_spreadsheet(ada):
+    branches = ['=HYPERLINK("x","y")', "+1", "@a", "-2", "007", "1/2", "a,b", "é"]
+    for branch in branches:
+        Session(ada, branch=branch).says("A")
+    rows = list(csv.DictReader(io.StringIO(ada.kdgit("usage", "--by", "branch", "--csv").out)))
+    assert {row["branch"] for row in rows} == {*(f"'{b}" for b in branches[:6]), "a,b", "é"}
+    assert {row["output"] for row in rows} == {"5"}
