@@ -48,7 +48,8 @@ _LEAVES_THE_MACHINE = [
     "(`kdgit usage --opt-out` stops that)",
 ]
 _STAYS = (
-    "Prompts, transcripts and code never leave it. kdgit contacts only the team's remote and, "
+    "Past sessions in scope are indexed here for `kdgit history`. Prompts, transcripts and code "
+    "never leave it. kdgit contacts only the team's remote and, "
     "with the extra `semantic`, Hugging Face, to fetch the model once."
 )
 
