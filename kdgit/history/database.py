@@ -33,6 +33,7 @@ CREATE TABLE files (
     {columns}, offset INTEGER, fingerprint INTEGER, visited TEXT, state TEXT
 );
 CREATE INDEX sessions ON files (session);
+CREATE INDEX stamps ON files (path, agent, stamp);
 """
 
 
@@ -125,6 +126,7 @@ def _connect(team: Team, database: Database) -> sqlite3.Connection:
         if type(error) is not sqlite3.DatabaseError:
             raise
     if version == database.version:
+        connection.execute("PRAGMA cache_size = -16000")
         return connection
     connection.close()
     if database is USAGE and (version or 0) > database.version:

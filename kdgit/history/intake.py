@@ -43,20 +43,25 @@ class Intake:
         self._deadline = deadline
         self._committed = 0
 
-    def take(self, change: scanning.Change) -> None:
+    def take(self, change: scanning.Change, id: int | None = None) -> None:
+        """`id` is for a new file, if not the next free one."""
         try:
             # Without waiting, should it be a pipe.
             with open(
                 change.path, "rb", _BUFFER, opener=lambda p, f: os.open(p, f | os.O_NONBLOCK)
             ) as file:
-                positions = {kind: self._position(kind, change, file) for kind in change.databases}
+                positions = {
+                    kind: self._position(kind, change, file, id) for kind in change.databases
+                }
                 for offset in {position.offset for position in positions.values()}:
                     level = {kind: at for kind, at in positions.items() if at.offset == offset}
                     self._read(change, file, level)
         except OSError:
             self._result.unreadable_files += 1
 
-    def _position(self, kind: Database, change: scanning.Change, file: BinaryIO) -> _Position:
+    def _position(
+        self, kind: Database, change: scanning.Change, file: BinaryIO, id: int | None
+    ) -> _Position:
         connection, project = self._connections[kind], None
         for old in database.rows(connection, "SELECT * FROM files WHERE path = ?", change.path):
             project = old["project"]
@@ -64,8 +69,8 @@ class Intake:
                 return _Position(old["id"], old["offset"], project, orjson.loads(old["state"]))
             scanning.drop(kind, connection, old["id"])
         added = connection.execute(
-            "INSERT INTO files (path, agent, stamp, started_in) VALUES (?, ?, '', '')",
-            (change.path, change.agent),
+            "INSERT INTO files (id, path, agent, stamp, started_in) VALUES (?, ?, ?, '', '')",
+            (id, change.path, change.agent),
         )
         return _Position(added.lastrowid or 0, 0, project, {"transcript": {"agent": change.agent}})
 

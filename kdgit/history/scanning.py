@@ -74,14 +74,9 @@ def scan(
                 connection.execute("UPDATE files SET stamp = '', fingerprint = NULL")
             if judge_again or database.fact(connection, "scope") != bounds.basis:
                 _judge(each, connection, bounds)
-        changes, result = _changes(connections, only), Scanned()
-        if changes:
-            from kdgit.history.intake import Intake
-
-            intake = Intake(connections, bounds, result, deadline)
-            for change in progress.track(changes, "Reading transcripts"):
-                if result.is_complete:
-                    intake.take(change)
+        result = Scanned()
+        if changes := _changes(connections, only):
+            _take(team, connections, bounds, changes, result, deadline)
         for connection in connections.values():
             connection.commit()
     return result
@@ -106,10 +101,35 @@ def drop(kind: Database, connection: sqlite3.Connection, file: int) -> None:
     connection.execute("DELETE FROM files WHERE id = ?", (file,))
 
 
+def _take(
+    team: Team,
+    connections: Mapping[Database, sqlite3.Connection],
+    bounds: Bounds,
+    changes: list[Change],
+    result: Scanned,
+    deadline: float,
+) -> None:
+    from kdgit.history.intake import Intake
+
+    is_first = list(connections) == [USAGE] and not _known(connections[USAGE])
+    if is_first and deadline == float("inf"):
+        from kdgit.history import sharding
+
+        if sharding.is_worthwhile(changes):
+            return sharding.count(connections[USAGE], bounds, changes, team.cache)
+    intake = Intake(connections, bounds, result, deadline)
+    for change in progress.track(changes, "Reading transcripts"):
+        if result.is_complete:
+            intake.take(change)
+    return None
+
+
 def _judge(kind: Database, connection: sqlite3.Connection, bounds: Bounds) -> None:
     """What is no longer in scope is forgotten, and what now is will be read."""
-    query = "SELECT id, agent, started_in, project, visited FROM files"
-    for id, agent, folder, project, visited in connection.execute(query).fetchall():
+    query = """
+        SELECT group_concat(id), agent, started_in, project, visited FROM files
+        GROUP BY 2, 3, 4, 5"""
+    for ids, agent, folder, project, visited in connection.execute(query).fetchall():
         elsewhere = json.loads(visited).items() if visited else ()
         if not folder and not project:
             is_stale = agent == GEMINI  # Its folder may be known this time.
@@ -117,9 +137,10 @@ def _judge(kind: Database, connection: sqlite3.Connection, bounds: Bounds) -> No
             is_stale = bounds.of_session(folder, project) != project or any(
                 bool(bounds.of_line(there, project)) != bool(was) for there, was in elsewhere
             )
-        if is_stale:
-            drop(kind, connection, id)
-    database.set_fact(connection, "scope", bounds.basis)
+        for id in ids.split(",") if is_stale else ():
+            drop(kind, connection, int(id))
+    if database.fact(connection, "scope") != bounds.basis:
+        database.set_fact(connection, "scope", bounds.basis)
 
 
 def _changes(

@@ -1,8 +1,6 @@
 """Finding the agents' transcripts."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 
 from kdgit.home import agent_folders
 from kdgit.runtime.dialects import CLAUDE, CODEX, GEMINI
@@ -25,7 +23,7 @@ def listing() -> dict[str, str]:
     return {
         path: agent
         for root, agent in roots().items()
-        for path in _files(root, is_root=True)
+        for path in _files(root)
         if is_transcript(agent, path)
     }
 
@@ -36,11 +34,17 @@ def is_transcript(agent: str, path: str) -> bool:
     return path.endswith((".jsonl", ".jsonl.record"))
 
 
-def _files(folder: str, *, is_root: bool = False) -> Iterator[str]:
-    with suppress(OSError), os.scandir(folder) as entries:
+def _files(root: str) -> list[str]:
+    found, folders = [], [root]
+    for folder in folders:
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            continue
         for entry in entries:
             # A project's folder may be a link. Deeper ones could lead in a circle.
-            if not entry.is_dir(follow_symlinks=is_root):
-                yield entry.path
-            elif is_root or entry.name not in _WITHOUT_ANY:
-                yield from _files(entry.path)
+            if not entry.is_dir(follow_symlinks=folder is root):
+                found.append(entry.path)
+            elif folder is root or entry.name not in _WITHOUT_ANY:
+                folders.append(entry.path)
+    return found

@@ -22,7 +22,7 @@ _OWN = f"""
         session, nullif(subagent, '') AS subagent_id,
         iif(subagent = '', NULL, coalesce(nullif(subagent_type, ''), 'subagent')) AS subagent,
         {_SUMS}
-    FROM uses AS u JOIN files ON files.id = u.file
+    FROM uses AS u {{}} CROSS JOIN files ON files.id = u.file
     WHERE time >= ? AND time < ? AND NOT EXISTS (
         SELECT 1 FROM uses WHERE key = u.key AND (is_copy, file) < (u.is_copy, u.file)
     )
@@ -32,7 +32,7 @@ _OWN = f"""
 def own(team: Team, since: float = 0, until: float = float("inf")) -> list[Row]:
     """This machine's, by the hour."""
     with database.opened(team, USAGE) as connection:
-        return database.rows(connection, _OWN, since, until)
+        return database.rows(connection, _OWN.format("" if since else "NOT INDEXED"), since, until)
 
 
 def grouped(rows: Iterable[Row], by: Sequence[str]) -> list[Row]:

@@ -23,29 +23,26 @@ QUERIES = ("timer", "pomodoro sound notification", "the file test", "zebra")
 _ID = re.compile(rb'("(?:uuid|requestId|id|tool_use_id)":"[^"]{4})[^"]{8}')
 
 
-def write_corpus(folder, size_of_a_session=BYTES // SESSIONS):
-    """First the sessions, with 1 MB each, then small subagents up to the number of files."""
+def write_corpus(folder, names, size_of_each):
     real = [file for file in sorted(SHARED.rglob("*.jsonl")) if b'"requestId"' in file.read_bytes()]
-    lines = [line for file in real for line in file.read_bytes().splitlines(keepends=True)]
-    source, sessions = itertools.cycle(lines), [str(uuid.uuid4()) for _ in range(SESSIONS)]
-    names = [f"{id}.jsonl" for id in sessions]
-    names += [
-        f"{sessions[n % SESSIONS]}/subagents/agent-{n}.jsonl" for n in range(FILES - SESSIONS)
-    ]
-    for number, name in enumerate(names):
-        size, taken = size_of_a_session * (0.8 if number < SESSIONS else 0.02), []
+    source = itertools.cycle(
+        line for f in real for line in f.read_bytes().splitlines(keepends=True)
+    )
+    for name in names:
+        size, taken = size_of_each, []
         while size > 0:
             taken.append(next(source))
             size -= len(taken[-1])
-        data = _ID.sub(rb"\g<1>%08d" % number, b"".join(taken))
+        data = _ID.sub(rb"\g<1>" + uuid.uuid4().hex[:8].encode(), b"".join(taken))
         data = re.sub(rb'"sessionId":"[^"]*', b'"sessionId":"' + name[:36].encode(), data)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
-    return sum(file.stat().st_size for file in folder.rglob("*.jsonl"))
+    os.sync()
+    return sum(file.stat().st_size for file in folder.rglob("*.jsonl")) / 1e6
 
 
 def measure(machine, *command):
-    """Seconds, peak megabytes and output of the whole process."""
+    """Seconds, the peak megabytes of its largest process, and its output."""
     with tempfile.TemporaryFile() as out:
         started = time.perf_counter()
         child = subprocess.Popen(command, env=machine.env, cwd=machine.cwd, stdout=out)
@@ -56,16 +53,22 @@ def measure(machine, *command):
         return seconds, used.ru_maxrss / 1024, out.read()
 
 
-def median(machine, *command):
-    return statistics.median(measure(machine, *command)[0] for _ in range(9))
+def compare(machine, words):
+    commands = [("kdgit", *words.split()), (sys.executable, "-c", "import typer")]
+    runs = [[measure(machine, *command)[0] for command in commands] for _ in range(9)]
+    seconds, floor = map(statistics.median, zip(*runs, strict=True))
+    print(
+        f"{words}: {seconds:.3f} s, {seconds / floor:.1f}x the {floor:.3f} s of Python with typer"
+    )
 
 
 def main():
     with tempfile.TemporaryDirectory() as root:
         ada = World(Path(root)).found()
         ada.kdgit("scope", "all")
-        size = write_corpus(ada.home / ".claude/projects/-app") / 1e6
-        print(f"{size:,.0f} MB in {FILES:,} files")
+        folder, ids = ada.home / ".claude/projects/-app", [uuid.uuid4() for _ in range(SESSIONS)]
+        size = write_corpus(folder, [f"{id}.jsonl" for id in ids], BYTES // SESSIONS)
+        print(f"{size:,.0f} MB in {SESSIONS:,} sessions")
         runs = {
             "usage": ("kdgit", "usage", "--json"),
             "both": ("kdgit", "history", "scan", "--force"),
@@ -80,17 +83,14 @@ def main():
             print(f"tokens: {ours['total_tokens']:,}; by ccusage {theirs['totalTokens']:,}")
         for file in ("state/usage.db", "cache/history.db"):
             print(f"{file}: {(ada.team / file).stat().st_size / 1e6:.0f} MB")
-        floor = median(ada, sys.executable, "-c", "import typer")
-        print(f"Python with typer: {floor:.3f} s")
-        commands = [
-            ("history", "scan"),
-            ("usage",),
-            ("history", "events", "git"),
-            ("history", "stats"),
-        ]
-        for command in commands + [("history", "search", query) for query in QUERIES]:
-            seconds = median(ada, "kdgit", *command)
-            print(f"{' '.join(command)}: {seconds:.3f} s, {seconds / floor:.1f}x")
+        compare(ada, "usage")
+        for words in ("events git", "stats", *(f"search {query}" for query in QUERIES)):
+            compare(ada, f"history {words} --json")
+        names = [f"{ids[n % SESSIONS]}/subagents/agent-{n}.jsonl" for n in range(FILES - SESSIONS)]
+        write_corpus(folder, names, 1)
+        ada.kdgit("history", "scan")
+        print(f"With {FILES:,} files:")
+        compare(ada, "history scan")
 
 
 if __name__ == "__main__":

@@ -50,6 +50,16 @@ def test_forks_compactions_and_the_other_agents_formats(ada, shared):
     ]
 
 
+def test_a_large_backlog_counts_the_same_on_several_cores(ada, shared):
+    copy_real_ones(shared, ada)
+    for _ in range(4):
+        Session(ada).asks("/arc B1").calls("Read", result="x" * 9_000_000).subagent("s").says("A")
+    report = ("usage", "--by", "session,subagent,issue,hour")
+    sharded = ada.json(*report)
+    ada.kdgit("history", "scan", "--force")
+    assert ada.json(*report) == sharded and sharded["totals"]["requests"] == 206
+
+
 def test_a_request_counts_once_whichever_copy_is_left(ada):
     first = Session(ada).asks("Go").says("A", request="r1", output=1)
     assert by(ada, "day", "output") == {"2026-03-02": 1}
