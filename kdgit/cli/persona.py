@@ -161,7 +161,7 @@ def remember(
     team: TeamName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give a persona a keepsake, which it carries into every chat."""
+    """Give a persona a keepsake, which its chats start with, as far as there is room."""
     published = personas.remember(chosen := _changing(team), name, free_text(text))
     _changed(chosen, name, published, as_json, f"{name} will remember that.")
 

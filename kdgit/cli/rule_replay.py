@@ -12,6 +12,7 @@ from kdgit.cli.common import AsJson, TeamName, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team
 from kdgit.policy import layout, rules
+from kdgit.policy.person import agent_marker
 from kdgit.runtime.pulse import DAY
 from kdgit.sync import policy_edits
 from kdgit.sync.device import Device
@@ -63,7 +64,9 @@ def replay(
             "Only a rule about tool calls or prompts, and no built-in check, can be replayed.",
             "Try it in shadow mode, and read `kdgit rule log`.",
         )
-    result = past.replay(chosen, rule, time.time() - days * DAY if days else 0, project)
+    result = past.replay(
+        chosen, rule, time.time() - days * DAY if days else 0, project, _hidden(chosen)
+    )
     hits, sessions = result.hits, len({hit["session"] for hit in result.hits})
     refuses = bool(rule["deny"]) and not rule["run"] and rule["event"] != "PostToolUse"
     tried = count(result.tried, "prompt" if rule["event"] == "UserPromptSubmit" else "tool call")
@@ -76,6 +79,18 @@ def replay(
     )
     if result.timeouts:
         progress.warn(f"Its pattern took too long on {count(result.timeouts, 'call')}.")
+
+
+def _hidden(team: Team) -> list[str]:
+    from kdgit.history import database, questions, scanning
+    from kdgit.live import caller
+
+    hidden = caller.reach(team, caller.of_command()).hidden_sessions() if agent_marker() else []
+    if not hidden or not scanning.rendered(team)["history"]:
+        return hidden
+    scanning.catch_up(team, database.INDEX)
+    with questions.asking(team, hidden) as history:
+        return history.hidden
 
 
 def _named(team: Team, name: str, project: str | None) -> tuple[dict[str, Any], str | None]:

@@ -3,7 +3,7 @@
 import os
 
 from kdgit.home import Team, home
-from kdgit.runtime import disk, project, scope, snapshot
+from kdgit.runtime import disk, project, scope, sessions, snapshot
 
 
 class Bounds:
@@ -11,27 +11,31 @@ class Bounds:
         self._name = team.name
         self._home = disk.resolve(str(home()))
         self._teams = snapshot.load_all(str(home()))
-        self._verdicts: dict[tuple[str, str | None], str | None] = {}
+        self._verdicts: dict[str, str | None] = {}
         self._places: dict[str, scope.Place] = {}
         self.basis = ascii(
             [(t["team"], t["scope"], t["remotes"], t["folders"]) for t in self._teams]
         )
         """Verdicts can differ once this does."""
 
-    def of_session(self, started_in: str, earlier: str | None = None) -> str | None:
+    def of_session(self, started_in: str) -> str | None:
         """Its project, or None. A folder that is gone stays in the project that it was in."""
-        if (started_in, earlier) not in self._verdicts:
-            self._verdicts[started_in, earlier] = self._judge(started_in, earlier)
-        return self._verdicts[started_in, earlier]
+        if started_in not in self._verdicts:
+            self._verdicts[started_in] = self._judge(started_in)
+        return self._verdicts[started_in]
 
-    def _judge(self, started_in: str, earlier: str | None) -> str | None:
-        if disk.is_within(started_in, self._home):  # That is where digests are written.
-            return None
+    def _judge(self, folder: str) -> str | None:
         own = next((team for team in self._teams if team["team"] == self._name), None)
-        if own and earlier not in (None, project.COMPANY) and not os.path.isdir(started_in):
-            is_inside = scope.judge(own["scope"], started_in, str(earlier), started_in)[1]
-            return earlier if is_inside else None
-        return self._project(self._place(started_in))
+        if not own or disk.is_within(folder, self._home):  # That is where digests are written.
+            return None
+        if (place := self._place(folder)).project != project.COMPANY or os.path.isdir(folder):
+            if place.team is own:
+                sessions.remember_root(place)
+            return self._project(place)
+        for root, name in sorted(sessions.past_roots(own["folder"]).items(), reverse=True):
+            if disk.is_within(folder, root) and not os.path.isdir(root):
+                return name if scope.judge(own["scope"], folder, name, root)[1] else None
+        return self._project(place)
 
     def of_line(self, folder: str, of_session: str) -> str | None:
         """As for hooks, a `cd` leaves the project only for another, or for a folder kept out."""

@@ -42,9 +42,10 @@ def begin(path: str, transcript: Transcript) -> None:
 
 def read(line: Line, transcript: Transcript) -> Iterator[Entry]:
     kind = line.get("type")
-    if kind in ("custom-title", "ai-title"):
-        transcript.title = text(line.get("customTitle")) or transcript.title
-        transcript.title = transcript.title or text(line.get("aiTitle"))
+    if kind == "custom-title":
+        transcript.title, transcript.memo["is_named"] = text(line.get("customTitle")), True
+    elif kind == "ai-title" and "is_named" not in transcript.memo:
+        transcript.title = text(line.get("aiTitle"))
     if kind not in ("user", "assistant", "system", "attachment"):
         return
     transcript.session = transcript.session or text(line.get("sessionId"))

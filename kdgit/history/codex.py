@@ -59,6 +59,7 @@ def _introduce(about: Line, transcript: Transcript) -> None:
     """A fork goes on with a copy of its origin's lines, this one among them."""
     transcript.memo["origin"] = own = text(about.get("id"))
     if transcript.session:
+        transcript.is_copy = own != (transcript.subagent or transcript.session)
         return
     spawn = table(table(table(about.get("source")).get("subagent")).get("thread_spawn"))
     root = text(about.get("session_id")) or own

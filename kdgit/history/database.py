@@ -65,12 +65,14 @@ INDEX = Database(
     "cache/history.db",
     1,
     _FILES.format(
-        columns="title TEXT, spawned_by INTEGER, started REAL, ended REAL, items INTEGER, "
-        "turns INTEGER, messages INTEGER, tool_calls INTEGER"
+        columns="title TEXT, spawned_by INTEGER, family INTEGER, started REAL, ended REAL, "
+        "items INTEGER, turns INTEGER, messages INTEGER, tool_calls INTEGER"
     )
     + """
     CREATE TABLE items (id INTEGER PRIMARY KEY, key INTEGER, time REAL, tool TEXT, text TEXT);
     CREATE INDEX calls ON items (tool, key) WHERE tool IS NOT NULL;
+    CREATE INDEX turns ON items (key) WHERE id & 7 = 0;
+    CREATE INDEX families ON files (family);
     CREATE VIRTUAL TABLE words USING fts5 (
         text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
     );

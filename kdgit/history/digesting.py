@@ -41,6 +41,7 @@ class Digesting:
     def __init__(self, team: Team) -> None:
         self._team = team
         self._folder = str(team.path)
+        self._families: dict[int, list[Row]] = {}
         self._ledger: dict[str, Any] = {}
 
     def run(self, session: str | None = None) -> Iterator[Row]:
@@ -54,7 +55,9 @@ class Digesting:
                     yield {"session": found["session"], "id": None, "facts": 0, "error": why}
                     return
                 self._ledger["runs"] += 1
-                record = self._ledger["sessions"].setdefault(found["session"], {"covered": 0})
+                record = self._ledger["sessions"].setdefault(
+                    found["session"], {"covered": self._covered(found)}
+                )
                 record["tried"] = time.time()
                 files.write_json(file, self._ledger)  # A run that is killed has cost tokens too.
                 outcome = self._attempt(found, record)
@@ -67,41 +70,63 @@ class Digesting:
                 files.write_json(file, self._ledger)
 
     def _due(self, session: str | None) -> list[Row]:
-        if session:
-            with questions.asking(self._team) as history:
-                session = history.tree(session)["session"]
+        with questions.asking(self._team) as history:
+            session = session and history.tree(session)["session"]
         with database.opened(self._team, INDEX) as connection:
             query = "SELECT * FROM files WHERE subagent = '' AND items ORDER BY ended DESC"
             found = database.rows(connection, query)
-        records, now = self._ledger["sessions"], time.time()
-        if found:
-            self._ledger["sessions"] = {
-                row["session"]: records[row["session"]]
-                for row in found
-                if row["session"] in records
-            }
-        earliest = max(self._ledger["since"], now - _OLDEST)
+        records, known = self._ledger["sessions"], {row["session"] for row in found}
+        for gone in records.keys() - known if found else ():
+            del records[gone]
+        self._families = {}
+        for row in found:
+            self._families.setdefault(row["family"], []).append(row)
+        wanted = [
+            row for row in found if (row["session"] == session if session else self._rests(row))
+        ]
         return [
             row
-            for row in found
-            if row["messages"] - (record := records.get(row["session"], {})).get("covered", 0)
-            >= _FEWEST_NEW
-            if (
-                row["session"] == session
-                if session
-                else earliest <= row["ended"] <= now - REST_SECONDS
-                and now - record.get("tried", 0) > _AFTER_A_FAILURE
-                and not self._is_working(row["session"])
-            )
-            if self._book(row["session"])
+            for row in wanted
+            if row["messages"] - self._covered(row) >= _FEWEST_NEW and self._has_room(row)
         ]
+
+    def _rests(self, found: Row) -> bool:
+        now, tried = time.time(), self._ledger["sessions"].get(found["session"], {}).get("tried", 0)
+        return (
+            max(self._ledger["since"], now - _OLDEST) <= found["ended"] <= now - REST_SECONDS
+            and now - tried > _AFTER_A_FAILURE
+            and not self._is_working(found["session"])
+        )
+
+    def _covered(self, found: Row) -> int:
+        """Of a fork, at first, what it has copied from a session that was digested."""
+        records = self._ledger["sessions"]
+        if found["session"] in records:
+            return int(records[found["session"]]["covered"])
+        relatives = [row for row in self._families[found["family"]] if row["session"] in records]
+        if not relatives:
+            return 0
+        with questions.asking(self._team) as history:
+            return max(
+                min(history.in_common(found["id"], row["id"]), records[row["session"]]["covered"])
+                for row in relatives
+            )
+
+    def _has_room(self, found: Row) -> bool:
+        """An edited digest is only added to, so for a full one no token is spent."""
+        if not (book := self._book(found)):
+            return False
+        old = _of_session(book.digests(), found["session"])
+        return not (old and old["edited"] and len(old["facts"]) >= MOST_FACTS)
 
     def _is_working(self, session: str) -> bool:
         return sessions.living(self._folder, file_name(session)).get("state") == "busy"
 
-    def _book(self, session: str) -> Book | None:
-        """None for a persona that is gone, or whose digests are off."""
-        uid = recollections.chat_of(self._folder, file_name(session)).get("persona")
+    def _book(self, found: Row) -> Book | None:
+        """None for a persona that is gone, or whose digests are off. A fork stays a persona's."""
+        family = (file_name(row["session"]) for row in (found, *self._families[found["family"]]))
+        chats = (recollections.chat_of(self._folder, session) for session in family)
+        uid = next(filter(None, (chat.get("persona") for chat in chats)), None)
         book = books.all_of(self._team).get(uid or recollections.ORDINARY)
         persona = recollections.personas(self._folder).get(book.owner, {}) if book else {}
         return None if persona.get("digests") == "off" else book
@@ -109,9 +134,7 @@ class Digesting:
     def _attempt(self, found: Row, record: dict[str, Any]) -> Row:
         outcome = {"session": found["session"], "id": None, "facts": 0, "error": None}
         try:
-            if (book := self._book(found["session"])) and (
-                digest := self._write(found, record, book)
-            ):
+            if (book := self._book(found)) and (digest := self._write(found, record, book)):
                 outcome |= {"id": book.id_of(digest), "facts": len(digest["facts"])}
         except KdgitError as error:
             return outcome | {"error": str(error)}

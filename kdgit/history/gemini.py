@@ -39,10 +39,12 @@ def read(line: Line, transcript: Transcript) -> Iterator[Entry]:
         transcript.session = transcript.session or id
         transcript.subagent = id if id != transcript.session else ""
     transcript.title = text(about.get("summary")) or transcript.title
+    newest = transcript.time
     for message in about.get("messages") or [line]:
         if message.get("type") in ("user", "gemini"):
             transcript.set_time(message.get("timestamp"))
-            yield from _message(text(message["id"]), message, transcript)
+            if message is line or transcript.time >= newest:  # A list repeats the earlier ones.
+                yield from _message(text(message["id"]), message, transcript)
 
 
 def _message(id: str, message: Line, transcript: Transcript) -> Iterator[Entry]:

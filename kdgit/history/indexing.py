@@ -25,8 +25,18 @@ LONGEST_MESSAGE, LONGEST_CALL, LONGEST_ERROR = 100_000, 4_000, 1_000
 _LONGEST_TITLE = 100
 _LONGEST_SECRET = 10_000
 _REMEMBERED = 64
-_SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
+_SUBJECTS = (
+    "command",
+    "file_path",
+    "notebook_path",
+    "pattern",
+    "path",
+    "url",
+    "query",
+    "description",
+)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_OF_AN_EDIT = re.compile(r"(?i)content|edits|patch|^(old|new)")
 _COUNTERS = {USER: ("turns", "messages"), ASSISTANT: ("messages",), "call": ("tool_calls",)}
 
 
@@ -36,7 +46,7 @@ class Indexing:
         self._first = database.items_of(file)[0]
         self._items: list[tuple[int, int, float, str | None, str]] = []
         counters = dict.fromkeys(("items", "turns", "messages", "tool_calls"), 0)
-        columns = {"title": "", "started": None, "ended": None, **counters}
+        columns = {"title": "", "started": None, "ended": None, "family": None, **counters}
         self.state: dict[str, Any] = {"columns": columns, "recent": []} | state
 
     def take(self, entry: Entry, transcript: Transcript, project: str) -> None:
@@ -73,6 +83,8 @@ class Indexing:
         self._items.append((number, key, transcript.time, tool, said))
         for counter in ("items", *_COUNTERS.get(kind, ())):
             columns[counter] += 1
+        if columns["family"] is None:  # Forks begin as their origin does.
+            columns["family"] = key
         columns["started"] = columns["started"] or transcript.time
         columns["ended"] = max(columns["ended"] or 0, transcript.time)
         # A bare command, such as /clear, says nothing of the session.
@@ -95,7 +107,8 @@ def subject(tool: str, given: dict[str, Any]) -> str:
     if tool == "apply_patch":
         return "\n".join(_PATCHED.findall(text(given.get("command") or given.get("input"))))
     named = next(filter(None, (text(given.get(key)) for key in _SUBJECTS)), "")
-    return named or text(json.dumps(given, ensure_ascii=False))
+    rest = {key: value for key, value in given.items() if not _OF_AN_EDIT.search(key)}
+    return named or text(json.dumps(rest, ensure_ascii=False))
 
 
 def redacted(said: str, limit: int) -> str:

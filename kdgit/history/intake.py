@@ -62,9 +62,9 @@ class Intake:
     def _position(
         self, kind: Database, change: scanning.Change, file: BinaryIO, id: int | None
     ) -> _Position:
-        connection, project = self._connections[kind], None
+        connection = self._connections[kind]
         for old in database.rows(connection, "SELECT * FROM files WHERE path = ?", change.path):
-            project = old["project"]
+            id, project = old["id"], old["project"]
             if project and _was_appended_to(file, old, change.stamp):
                 return _Position(old["id"], old["offset"], project, orjson.loads(old["state"]))
             scanning.drop(kind, connection, old["id"])
@@ -72,7 +72,7 @@ class Intake:
             "INSERT INTO files (id, path, agent, stamp, started_in) VALUES (?, ?, ?, '', '')",
             (id, change.path, change.agent),
         )
-        return _Position(added.lastrowid or 0, 0, project, {"transcript": {"agent": change.agent}})
+        return _Position(added.lastrowid or 0, 0, None, {"transcript": {"agent": change.agent}})
 
     def _read(
         self, change: scanning.Change, file: BinaryIO, positions: dict[Database, _Position]
@@ -89,7 +89,7 @@ class Intake:
             for entry in source.entries(_PIECE):
                 if not is_judged:
                     project, is_judged = (
-                        self._bounds.of_session(transcript.started_in, project),
+                        self._bounds.of_session(transcript.started_in),
                         True,
                     )
                 if not project:

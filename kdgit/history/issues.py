@@ -11,7 +11,9 @@ _OF_AN_ISSUE = re.compile(r"(?:^|:)arc$|issue|ticket")
 _ARC_BRANCH = re.compile(r"(?:^|/)arc/([A-Za-z]{0,3})(\d{1,7})(?!\d)")
 _ARC_FOLDER = re.compile(r"/arc-([A-Za-z]{1,3})(\d{1,7})(?![^/_-])")
 _IN_A_NAME = re.compile(rf"(?<![A-Za-z0-9]){_KEYED}")
-_NUMBERED = re.compile(r"(?:^|/)(?:(?:issues?|gh)[-_/]?(\d{1,7})(?![^_-])|(\d{1,6})[-_][A-Za-z])")
+_NUMBERED = re.compile(
+    r"(?:^|/)(?:(?:issues?|gh)[-_/]?(\d{1,7})(?![^_-])|(?!20[2-3]\d\D)(\d{1,6})[-_][A-Za-z])"
+)
 _MENTION = re.compile(rf"\b(?:[Bb]\d{{3,6}}|{_KEYED})\b")
 _SIGN_OF_ONE = re.compile(r"[-Bb]\d")
 _LONGEST = 20

@@ -44,7 +44,14 @@ class History:
     def __init__(self, connection: sqlite3.Connection, hidden: Collection[str]) -> None:
         """`hidden` are sessions that the asker may not see."""
         self._connection = connection
-        self._hidden = json.dumps(list(hidden))
+        self.hidden = self.with_forks(hidden) if hidden else []
+
+    def with_forks(self, sessions: Collection[str]) -> list[str]:
+        """Those too that they were forked from."""
+        query = """SELECT DISTINCT session FROM files WHERE family IN (
+            SELECT family FROM files WHERE session IN (SELECT value FROM json_each(?)))"""
+        found = self._connection.execute(query, (json.dumps(list(sessions)),))
+        return sorted({*sessions, *(session for (session,) in found)})
 
     def search(
         self, query: str, limit: int, *, project: str | None = None, among: str = BOTH
@@ -141,7 +148,7 @@ class History:
         return {
             "sessions": len(main),
             "subagents": len(found) - len(main),
-            "turns": sum(row["turns"] for row in main),
+            "turns": self._turns([row["id"] for row in main]),
             "tool_calls": sum(count for _, count in tools),
             "oldest": clock.timestamp(min(row["started"] for row in found)) if found else None,
             "newest": clock.timestamp(max(row["ended"] for row in found)) if found else None,
@@ -154,6 +161,17 @@ class History:
             "sessions": self.sessions(5, project=project),
             "events": self.events("", 20, project=project),
         }
+
+    def in_common(self, file: int, other: int) -> int:
+        """How many prompts and answers."""
+        keys = f"SELECT key FROM items WHERE id BETWEEN ? AND ? AND id {_KIND} < 2"
+        spans = (*database.items_of(file), *database.items_of(other))
+        return len(self._connection.execute(f"{keys} INTERSECT {keys}", spans).fetchall())
+
+    def _turns(self, files: list[int]) -> int:
+        query = f"""SELECT count(DISTINCT key) FROM items WHERE id {_KIND} = 0
+            AND id >> {FILE_BITS} IN (SELECT value FROM json_each(?))"""
+        return int(self._connection.execute(query, (json.dumps(files),)).fetchone()[0])
 
     def _tree(self, file: int) -> Row:
         """A subagent hangs below whichever made the call that started it."""
@@ -225,7 +243,7 @@ class History:
 
     def _query(self, columns: str, project: str | None, among: str) -> tuple[str, str, str, str]:
         """`project` is a project's name, or a folder."""
-        is_folder = project and project.startswith(("/", "~", "."))
+        is_folder = project and project.startswith(("/", "~", ".")) and project.isprintable()
         folder = (
             os.path.abspath(os.path.expanduser(project)).rstrip("/")
             if project and is_folder
@@ -235,4 +253,4 @@ class History:
             SELECT {columns} FROM files WHERE items AND {among}
             AND session NOT IN (SELECT value FROM json_each(?1))
             AND (?2 IN ('', project) OR (?3 != '' AND instr(started_in || '/', ?3) = 1))"""
-        return query, self._hidden, project or "", "" if folder is None else f"{folder}/"
+        return query, json.dumps(self.hidden), project or "", "" if folder is None else f"{folder}/"

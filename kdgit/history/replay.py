@@ -4,7 +4,7 @@ It reads the transcripts themselves, since the index has no text of an edit.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -34,13 +34,15 @@ class Replayed:
     hits: list[Row] = field(default_factory=list)
 
 
-def replay(team: Team, rule: "Rule", since: float, only: str | None) -> Replayed:
-    """`only` is a project."""
+def replay(
+    team: Team, rule: "Rule", since: float, only: str | None, hidden: Collection[str]
+) -> Replayed:
+    """`only` is a project. `hidden` are sessions that the asker may not see."""
     current, result, seen = scanning.rendered(team), Replayed(), set()
     places: dict[tuple[str, str], scope.Place] = {}
     for entry, transcript, name in _entries(team, since):
         made = _calls(entry, transcript, rule["event"] == "UserPromptSubmit")
-        if not made or entry.id in seen or only not in (None, name):
+        if not made or entry.id in seen or only not in (None, name) or transcript.session in hidden:
             continue
         seen.add(entry.id)
         result.tried += 1

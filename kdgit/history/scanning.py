@@ -111,7 +111,10 @@ def _take(
 ) -> None:
     from kdgit.history.intake import Intake
 
-    is_first = list(connections) == [USAGE] and not _known(connections[USAGE])
+    is_first = (
+        list(connections) == [USAGE]
+        and not connections[USAGE].execute("SELECT 1 FROM files").fetchone()
+    )
     if is_first and deadline == float("inf"):
         from kdgit.history import sharding
 
@@ -134,7 +137,7 @@ def _judge(kind: Database, connection: sqlite3.Connection, bounds: Bounds) -> No
         if not folder and not project:
             is_stale = agent == GEMINI  # Its folder may be known this time.
         else:
-            is_stale = bounds.of_session(folder, project) != project or any(
+            is_stale = bounds.of_session(folder) != project or any(
                 bool(bounds.of_line(there, project)) != bool(was) for there, was in elsewhere
             )
         for id in ids.split(",") if is_stale else ():
@@ -159,6 +162,8 @@ def _changes(
         except OSError:
             if path in known.get(INDEX, {}):
                 drop(INDEX, connections[INDEX], known[INDEX][path][0])
+            if path in known.get(USAGE, {}):  # Its numbers stay, whatever is put there later.
+                connections[USAGE].execute("UPDATE files SET path = NULL WHERE path = ?", (path,))
             continue
         stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
         behind = [kind for kind, rows in known.items() if rows.get(path, ())[2:] != (stamp,)]
@@ -169,5 +174,8 @@ def _changes(
 
 def _known(connection: sqlite3.Connection) -> dict[str, tuple[int, str, str]]:
     return {
-        row[0]: row[1:] for row in connection.execute("SELECT path, id, agent, stamp FROM files")
+        row[0]: row[1:]
+        for row in connection.execute(
+            "SELECT path, id, agent, stamp FROM files WHERE path NOT NULL"
+        )
     }

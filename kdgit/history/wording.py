@@ -42,7 +42,7 @@ def tree(node: Row, depth: int = 0) -> list[str]:
 
 
 def detail(found: Row) -> list[str]:
-    lines = [*tree(found), f"Id: {found['id']}", f"Folder: {found['folder']}"]
+    lines = [*tree(found), f"Id: {found['id']}", f"Folder: {found['folder'] or 'not known'}"]
     lines += [f"Changed: {path}" for path in found["files"]]
     return [*lines, "", *map(message, found["messages"])]
 

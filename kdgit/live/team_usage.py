@@ -49,7 +49,9 @@ def after_sync(circle: Circle) -> None:
 
 def of_others(circle: Circle) -> list[list[Row]]:
     """Each source's rows, the most detailed first."""
-    view, peers, found = circle.device.view(), Peers(circle.team), []
+    view, peers, found = circle.device.view(), Peers(circle.team), list[list[Row]]()
+    if not view.asks_for_usage:
+        return []
     for id, member in circle.members.items():
         if peers.get(payloads.USAGE, id) and (table := wire.load(str(peers.usage_file(id)))):
             whose = {"person": member.person, "device": member.name}
@@ -73,6 +75,7 @@ def _publish_days(circle: Circle, today: float) -> None:
         query = "SELECT count(*) FROM uses WHERE time < ?"
         (count,) = connection.execute(query, (today,)).fetchone()
         before = database.fact(connection, "published")
+        known = {session for (session,) in connection.execute("SELECT session FROM files")}
     if before == _mark(circle.device.view(), prefix, count):
         return
     rows = tables.for_sharing(usage.own(circle.team, until=today), hourly=False)
@@ -80,8 +83,8 @@ def _publish_days(circle: Circle, today: float) -> None:
         view = device.view()
         old = [path for path in view.files if path.startswith(prefix)]
         # What this machine has forgotten stays.
-        kept = [row | {"person": None} for path in old for row in _read(view, path)]
-        new = dict(_months(prefix, own.name, usage.without_repeats(rows, kept)))
+        kept = [row for path in old for row in _read(view, path) if row["session"] not in known]
+        new = dict(_months(prefix, own.name, rows + kept))
         changes = dict.fromkeys(old) | new
         changes = {p: data for p, data in changes.items() if data != view.text(p).encode()}
         if changes:

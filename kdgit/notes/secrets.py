@@ -62,6 +62,8 @@ _CONTEXTS = {
     ),
 }
 _BASIC_LOGIN = ("authorization", r"(?i:authorization: basic) +((?:[A-Za-z0-9+/]{4})+)")
+_QUOTED = r"""\\?["'`]([^"'`\n\\]{4,200})"""
+_WITH_A_DIGIT = r"""((?=[^\s(]{0,99}\d)(?=[^\s(]{0,99}[A-Za-z])[^\s"'`(),;]{6,})(?![\w(])"""
 # Too weak to refuse a note for, but hiding a harmless word costs little.
 _LIKELY = (
     ("-----", r"BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----([^`'\"]+?)(?:-----END|[`'\"]|\Z)"),
@@ -74,13 +76,25 @@ _LIKELY = (
         r"""--(?:password|token|secret|api-key)[= ]["']?([^\s"'-][^\s"']{3,})""",
     ),
     (
+        "sshpass redis-cli login",
+        r"""(?:sshpass|redis-cli|(?:docker|podman) login)\b[^\n|;&]{0,200}?"""
+        r"""(?<= )-[pa] ?["']?([^\s"']{3,})""",
+    ),
+    ("cookie:", r"""(?i:cookie): *([\w.-]+=[^\n"']{8,})"""),
+    (
         f"{_OF_A_PASSWORD} _pass _pwd",
-        r"""(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY)=\\?["']?([^\s"'\\]{4,})""",
+        r"""(?:PASSWORD|PASSWD|_PASS\b|_PWD|SECRET|TOKEN\b|_KEY\b)[A-Z_]{0,20}"""
+        r"""(?:=|: | = (?=["']))"""
+        rf"""(?:{_QUOTED}|([^\s"'\\]{{4,}}))""",
     ),
     (
-        "passw secret",
-        r"""(?i:password|passwd|secret)\\?["'`]?(?: is|[ \t]*[:=]) *"""
-        r"""(?:\\?["'`]([^"'`\n\\]{4,200})|((?=[^\s(]{0,99}\d)[^\s"'`(),;]{6,})(?![\w(]))""",
+        f"{_OF_A_PASSWORD} key",
+        r"(?=[PpSsTtAa])(?i:passw(?:or)?d|secret|token|a(?:pi|ccess)[ _-]?key)"
+        rf"""\\?["'`]?(?: is |[ \t]*[:=] *| )(?:(?<![a-z] ){_QUOTED}|{_WITH_A_DIGIT})""",
+    ),
+    (
+        "passw",
+        r"""(?i:passw(?:or)?d)(?:=(?![a-z_.]*[,)])| (?='))(?:'([^'\n]{4,})'|([^\s"'&;]{4,}))""",
     ),
 )
 _SIGNS = {

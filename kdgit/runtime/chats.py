@@ -44,10 +44,12 @@ def follow_mentions(turn: "Turn", place: "Place") -> None:
     """Only what the person typed counts, and not in code, where $name is a variable."""
     typed = prompts.own_words(str(turn.event.get("prompt") or ""))
     reach = Reach(place.team["folder"], turn.session.name)
-    prose = " ".join(typed.replace("```", "`").split("`")[::2]).lower()
-    starts = [word.lstrip("(\"'") for word in prose.split()]
-    said = [word[1:].rstrip(".,:;!?)\"'").removesuffix("'s") for word in starts if word[:1] == "$"]
-    named = [name for name in dict.fromkeys(said) if name in reach.personas]
+    named = [
+        word.lower()
+        for word in dict.fromkeys(_mentions(typed))
+        if (persona := reach.personas.get(word.lower()))
+        if not word.isupper() or persona["name"] == word
+    ]
     if not named:
         return
     mentioned = {*reach.chat.get("mentioned", []), *(reach.personas[n]["uid"] for n in named)}
@@ -63,6 +65,14 @@ def start_digest(turn: "Turn", place: "Place") -> None:
 
     arguments = ["digest", "run", "--ended", "--team", place.team["team"], "--", turn.session.id]
     revival.start_alone(turn.home, arguments, keeps_keys=True)
+
+
+def _mentions(typed: str) -> list[str]:
+    parts = typed.replace("```", "`").split("`")
+    prose = " ".join(parts[::2] + parts[-1:] * (len(parts) % 2 == 0))
+    lines = (line for line in prose.split("\n") if not line.startswith(("    ", "\t")))
+    spaced = "".join(c if c.isalnum() or c in "$-_" else " " for c in " ".join(lines))
+    return [word[1:].strip("-_") for word in spaced.split() if word.startswith("$")]
 
 
 def _give(

@@ -3,7 +3,7 @@
 import posix
 import time
 
-from kdgit.runtime import dialects, disk, processes, pulse, wire
+from kdgit.runtime import dialects, disk, processes, project, pulse, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     Record = dict[str, Any]
 
 EDITS = "state/live/edits"
+ROOTS = "state/roots"
+STOPPED = "state/live/stopped"
 UNSEEN_SECONDS = 1_800
 """How long a session lives after its last hook, if its process cannot be seen."""
 
@@ -45,10 +47,25 @@ def update(turn: "Turn", place: "Place", **changes: object) -> None:
         "transcript": str(event.get("transcript_path") or ""),
         "window": window.get("context_window_size") if window else old.get("window"),
     }
+    if old.get("root") != place.root:
+        remember_root(place)
     draft = f"{folder}/{pulse.SESSIONS}/.{posix.getpid()}"
     disk.write(draft, wire.dumps(old | new | changes))
     posix.replace(draft, file)
     pulse.ring(turn.home)
+
+
+def remember_root(place: "Place") -> None:
+    """So that the sessions of a worktree are still its project's once it is removed."""
+    folder = place.team["folder"]
+    is_project = place.project != project.COMPANY and place.root.isprintable()
+    if is_project and past_roots(folder).get(place.root) != place.project:
+        disk.write(f"{folder}/{ROOTS}", f"{place.root}\t{place.project}\n", posix.O_APPEND)
+
+
+def past_roots(team_folder: str) -> dict[str, str]:
+    lines = (disk.read(f"{team_folder}/{ROOTS}") or "").split("\n")
+    return {row[0]: row[1] for line in lines if len(row := line.split("\t")) == 2}
 
 
 def _process(turn: "Turn") -> str:
@@ -73,14 +90,16 @@ def all_living(team_folder: str) -> "list[Record]":
 
 
 def end(team_folder: str, name: str) -> None:
-    _remove(f"{team_folder}/{pulse.SESSIONS}/{name}")
+    if record := disk.read(file := f"{team_folder}/{pulse.SESSIONS}/{name}"):
+        disk.write(f"{team_folder}/{STOPPED}/{name}", record)
+    _remove(file)
     for path in {path for _, path, _ in edits(team_folder, name)}:
         release(team_folder, path, name)
     _remove(f"{team_folder}/{EDITS}/{name}")
 
 
-def note_edit(team_folder: str, name: str, project: str, path: str) -> None:
-    line = f"{time.time():.0f}\t{project}\t{path}\n"
+def note_edit(team_folder: str, name: str, of_project: str, path: str) -> None:
+    line = f"{time.time():.0f}\t{of_project}\t{path}\n"
     disk.write(f"{team_folder}/{EDITS}/{name}", line, posix.O_APPEND)
     hold(team_folder, path, name)
 
@@ -89,7 +108,7 @@ def edits(team_folder: str, name: str) -> list[tuple[str, str, int]]:
     """Project, path and time, oldest first."""
     lines = (disk.read(f"{team_folder}/{EDITS}/{name}") or "").split("\n")
     rows = [row for line in lines if len(row := line.split("\t")) == 3 and row[0].isdecimal()]
-    return [(project, path, int(when)) for when, project, path in rows]
+    return [(name, path, int(when)) for when, name, path in rows]
 
 
 def hold(team_folder: str, path: str, holder: str) -> None:

@@ -56,7 +56,8 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
     name = f"catalog-{_digest(__version__, parts['baseline'], sorted(view.notes.items()))}.db"
     if current and current["baseline"] != parts["baseline"]:
         # An updated catalog or index keeps deleted text in its free space.
-        for folder in (team.cache / "search", team.cache / "meaning", team.path / own_notes.CACHE):
+        indexes = (team.cache / name for name in ("search", "meaning", "site"))
+        for folder in (*indexes, team.path / own_notes.CACHE):
             shutil.rmtree(folder, ignore_errors=True)
         current = None
     if not current or current["catalog"] != name:
@@ -85,6 +86,8 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "model": view.setting("recall.model")[0],
         "projects": projects.memory_settings(view.files, view.read),
     }
+    if not new["history"]:
+        (team.cache / "history.db").unlink(missing_ok=True)
     new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})
     files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
     for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:

@@ -16,6 +16,8 @@ MATRIX = [
     ("kit", "Go on", "kit"),
     ("kit", "What does $Owl think?", "kit owl"),
     ("owl", "And $kit", "owl fox kit"),
+    (None, "A ` and **$Fox**,$Kit’s", "fox kit"),
+    (None, "Why:\n    echo $owl\necho $KIT", ""),
     (None, "Run `echo $owl`, as $owlet did", ""),
     (None, "[kdgit] A teammate writes: $owl", ""),
 ]
@@ -91,7 +93,14 @@ def test_a_chat_changes_no_memory_and_reads_none_by_the_back_door(ada, agent, zo
     for words in ("persona show owl", "digest show kraddie/owl/digest/1"):
         assert "out_of_reach" in ada.kdgit(*words.split(), code=1, **in_chat).err
     assert ada.ids("persona", "list", **in_chat) == ["fox", "kit"]
-    for words in ("digest list", "history search spoken"):
+    fork = talk(ada, id="fork")
+    fork.file.write_bytes(
+        fork.file.with_name("old-owl.jsonl").read_bytes().replace(b"old-owl", b"fork")
+    )
+    assert ada.json("digest", "run") == []
+    fork.calls("Bash", command="echo owl").asks("Go on").says("Yes.")
+    assert [each["id"] for each in ada.json("digest", "run")] == ["kraddie/owl/digest/2"]
+    for words in ("digest list", "history search spoken", "rule replay --command echo"):
         assert "owl" not in ada.kdgit(*words.split(), **in_chat).out
     assert "out_of_reach" in ada.refusal(f"cat {ada.team}/state/recollections/personas.json")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import sqlite3
 
 import pytest
@@ -50,6 +51,8 @@ def test_a_replaced_file_is_read_anew_and_a_deleted_one_keeps_its_numbers(ada):
     assert (found(ada, "lemur"), found(ada, "tapir")) == ([], [session.id])
     session.file.unlink()
     assert (requests(ada), found(ada, "tapir")) == (5, [])
+    session.says("Back again.")
+    assert requests(ada) == 6
 
 
 def test_odd_lines_and_files_cost_nothing_else(ada):
@@ -104,11 +107,18 @@ def test_scope_decides_what_is_read_and_what_is_forgotten(ada):
 
 
 def test_a_session_stays_when_its_checkout_is_deleted(ada):
-    clone = ada.checkout("other", "git@example.com:acme/app.git")
-    session = Session(ada, cwd=clone).asks("zebra").says("Yes.")
+    def session_in(name):
+        return Session(ada, cwd=ada.checkout(name, "git@example.com:acme/app.git")).asks(name)
+
+    scanned = session_in("zebra").calls("Bash", command="ls")
     scan(ada)
-    clone.rename(ada.home / "moved")
-    assert (scan(ada)["bytes"], found(ada, "zebra"), requests(ada)) == (0, [session.id], 1)
+    hooked = session_in("okapi").calls("Bash", command="ls")
+    ada.start(cwd=hooked.cwd)
+    for session in (scanned, hooked):
+        shutil.rmtree(session.cwd)
+    ada.kdgit("history", "scan", "--force")
+    assert (found(ada, "zebra"), found(ada, "okapi")) == ([scanned.id], [hooked.id])
+    assert requests(ada) == ada.json("rule", "replay", "--command", "ls")["fired"] == 2
 
 
 def test_no_secret_is_stored(ada):

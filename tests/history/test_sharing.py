@@ -60,6 +60,8 @@ def test_a_senseless_file_counts_for_nothing(ada):
     table = {"format": 1, "device": "old", "columns": columns, "rows": rows}
     folder = "people/ada@example.com/usage/0"
     ada.push({f"{folder}/a.json": table, f"{folder}/b.json": "{", f"{folder}/c.json": {"rows": 1}})
+    assert of_the_team(ada) == {}
+    ada.kdgit("config", "set", "usage.share", "true", "--company")
     assert of_the_team(ada, "device") == {"old": 2}
 
 

@@ -140,7 +140,7 @@ def test_issues_come_from_command_branch_or_folder_and_a_guess_stands_apart(ada)
         *(("arc/14-peers", "/x", "B14"), ("feature/PAY-123-tax", "/x/arc-b1", "PAY-123")),
         *(("fix/42-crash", "/x", "#42"), ("issue-7", "/x", "#7"), ("", "/x/PAY-9", "PAY-9")),
         *(("main", "/x/arc-14-company-peers", ""), ("release/2026-12", "/x", "")),
-        *(("node-18-upgrade", "/x", ""), ("fix/UTF-8", "/x", "")),
+        *(("node-18-upgrade", "/x", ""), ("fix/UTF-8", "/x", ""), ("release/2026-q1", "/x", "")),
     ],
 )
 def test_the_issue_of_a_place(branch, folder, issue):

@@ -43,15 +43,24 @@ def test_a_secret_is_found_and_not_repeated(secret):
         *("redis://:hunter2@localhost", '{"password": "hunter2"}', "the password is hunter2"),
         *("login --password hunter2", "password: hunter2", '{\\"secret\\": \\"hunter2\\"}'),
         "-----BEGIN RSA PRIVATE KEY-----\n" + RANDOM * 2 + "\nhunter2",
+        *(
+            "password=hunter",
+            "DB_PASSWORD: hunter",
+            "my token is hunter2",
+            "the api key is hunter2",
+        ),
+        *("SECRET_KEY_BASE=hunter", 'SECRET_KEY = "a$(hunter"', "aws_secret_access_key hunter2"),
+        *("WITH PASSWORD 'hunter'", "docker login -u a -p hunter", "Cookie: session=hunter22"),
     ],
-    ids=range(10),
+    ids=range(20),
 )
 def test_a_weak_password_is_redacted_too(text):
-    assert "hunter2" not in secrets.redact(text)
+    assert "hunter" not in secrets.redact(text)
 
 
 def test_talk_about_secrets_is_not_redacted():
-    text = "The password is wrong. password: string; secret = load2(x); TOKEN=$CI_TOKEN"
+    text = "The password is wrong. password: string; secret = load2(x); TOKEN=$CI_TOKEN; "
+    text += "f(password=password), MAX_TOKENS=4096, the token count"
     assert secrets.redact(text) == text
 
 
