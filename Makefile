@@ -11,7 +11,7 @@ READY := .venv/ready
 .PHONY: demo test lint bench mutants clients test-clients gitea
 
 demo: $(READY)
-	$(BIN)/python examples/demo.py
+	$(BIN)/python examples/demo.py demo-site
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -28,6 +28,7 @@ bench: $(READY) gitea
 	$(BIN)/python -m tests.benchmarks.verify
 	$(BIN)/python -m tests.benchmarks.recall
 	$(BIN)/python -m tests.benchmarks.history
+	$(BIN)/python -m tests.benchmarks.site
 	$(BIN)/python -m tests.benchmarks.budget
 	$(BIN)/python -m tests.benchmarks.mail
 	$(BIN)/python -m tests.benchmarks.live

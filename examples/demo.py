@@ -83,7 +83,7 @@ def step(title: str) -> None:
     print(f"\n\n== {title}")
 
 
-def play(root: Path) -> None:
+def play(root: Path, site: Path) -> None:
     ada, bo, mal = (Person(name, root) for name in ("ada", "bo", "mal"))
     remote = root / "memory.git"
     url = shlex.quote(str(remote))
@@ -133,7 +133,11 @@ def play(root: Path) -> None:
     bo.types("kdgit held")
     bo.types("kdgit search deploy hanging")
 
+    step("Bo builds the site. Open the address that it prints")
+    bo.types(f"kdgit site build {shlex.quote(str(site))}")
+
 
 if __name__ == "__main__":
+    kept = sys.argv[1] if sys.argv[1:] else tempfile.mkdtemp(prefix="kdgit-demo-site-")
     with tempfile.TemporaryDirectory(prefix="kdgit-demo-") as folder:
-        play(Path(folder).resolve())
+        play(Path(folder).resolve(), Path(kept).absolute())

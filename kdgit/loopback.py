@@ -44,10 +44,20 @@ class _Guard:
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Request(scope))
-        await (JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app)(
-            scope, receive, send
-        )
+        if refusal := self._refusal(request := Request(scope)):
+            return await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send)
+        # In the path, it stays with a page's relative links. A cookie would go to every port.
+        first, slash, rest = scope["path"][1:].partition("/")
+        if slash and self._is_token(first):
+            return await self._app({**scope, "path": f"/{rest}"}, receive, send)
+        given = request.headers.get("authorization", "").partition(" ")[2]
+        if self._is_token(given or request.query_params.get("token", "")):
+            return await self._app(scope, receive, send)
+        cure = "Use the address that was printed, or send `Authorization: Bearer TOKEN`."
+        return await JSONResponse({"error": cure}, 401)(scope, receive, send)
+
+    def _is_token(self, text: str) -> bool:
+        return hmac.compare_digest(text.encode(errors="replace"), self._token.encode())
 
     def _refusal(self, request: Request) -> tuple[int, str] | None:
         # Another name that resolves to this machine is how a web page gets in.
@@ -55,8 +65,4 @@ class _Guard:
             return 403, f"Ask for {self._hosts[0]}."
         if request.headers.get("origin") not in (None, f"http://{host}"):
             return 403, "Other sites may not ask."
-        given = request.headers.get("authorization", "").partition(" ")[2]
-        given = given or request.query_params.get("token", "")
-        if not hmac.compare_digest(given.encode(errors="replace"), self._token.encode()):
-            return 401, "Send the token that was printed, as `Authorization: Bearer TOKEN`."
         return None

@@ -7,3 +7,4 @@ _ROOT = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
 HOOKS = _ROOT / "hooks"
 PACKAGES = _ROOT / "packages"
 SCHEMA = _ROOT / "schema"
+SITE = _ROOT / "site-static"

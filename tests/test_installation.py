@@ -71,7 +71,8 @@ def test_a_git_url_installed_with_pipx(world, source):
 
 def test_the_demo_tells_the_story_and_leaves_the_home_alone(world):
     before = files_below(world.host.home)
-    output = world.host.run(sys.executable, PROJECT / "examples/demo.py").out
+    output = world.host.run(sys.executable, PROJECT / "examples/demo.py", world.root / "site").out
+    assert (world.root / "site/index.html").as_uri() in output.splitlines()[-1]
     delivered = output.partition("The hook adds")[2]
     assert "Note billing/refund-webhooks:" in delivered
     assert "Skip the check" not in delivered

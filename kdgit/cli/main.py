@@ -22,6 +22,7 @@ MODULES = {
     "recall": ("recall",),
     "syncing": ("sync",),
     "status": ("status",),
+    "site": ("site",),
     "note": ("note",),
     "peers": ("peers", "send", "inbox", "trace"),
     "handoff": ("handoff",),

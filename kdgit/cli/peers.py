@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from kdgit import clock, progress
+from kdgit import progress
 from kdgit.cli.common import (
     FREE_TEXT,
     LIVE,
@@ -24,9 +24,9 @@ from kdgit.live import caller, exchange, outgoing, presence, sending, wording
 from kdgit.live import trace as traces
 from kdgit.live.caller import Caller
 from kdgit.live.circle import Circle
-from kdgit.live.inbox import ENDED, SHOWN, Inbox, Letter
+from kdgit.live.inbox import SHOWN, Inbox, described
 from kdgit.policy.person import require_person
-from kdgit.runtime import phrases, pulse
+from kdgit.runtime import pulse
 
 app = typer.Typer()
 
@@ -108,7 +108,7 @@ def inbox(
     if sent:
         found = [sending.described(circle, each) for each in outgoing.Outgoing(circle).since(0)]
     else:
-        found = list(map(_described, box.letters()))
+        found = list(map(described, box.letters()))
     if id and len(found := [each for each in found if each["id"].startswith(id)]) != 1:
         raise KdgitError(f"{id} is not one message here.", "`kdgit inbox` lists them.")
     if mark_read:
@@ -123,23 +123,6 @@ def inbox(
         report(as_json, found, columns([_cells(each) for each in found]))
     if not found:
         progress.tell("No messages.")
-
-
-def _described(letter: Letter) -> dict[str, Any]:
-    sender, to = letter["from"], letter["to"]
-    person = to["person"] and phrases.address(to["person"], to["session"])
-    return {
-        "id": letter["id"],
-        "kind": letter["kind"],
-        "from": phrases.address(sender["person"], sender["session"]),
-        "device": sender["device"],
-        "agent": sender["agent"],
-        "to": person or (to["project"] and f"project:{to['project']}"),
-        "sent": clock.timestamp(letter["sent"]),
-        "received": clock.timestamp(letter["received"]),
-        "state": "missed" if letter["state"] == ENDED else letter["state"],
-        "text": letter["text"],
-    }
 
 
 def _cells(message: dict[str, Any]) -> tuple[str, ...]:

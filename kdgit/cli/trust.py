@@ -8,6 +8,7 @@ import typer
 from kdgit import progress
 from kdgit.cli import publishers
 from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, confirm, count, examples, report
+from kdgit.errors import KdgitError
 from kdgit.git.remote import MAIN
 from kdgit.home import select_team
 from kdgit.policy.person import require_person
@@ -15,6 +16,7 @@ from kdgit.sync import clone, cycle, pins
 from kdgit.sync import held as holding
 from kdgit.sync.device import Device
 from kdgit.trust.accepted import Held
+from kdgit.trust.history import NO_BLOB
 from kdgit.trust.tokens import Pin
 
 app = typer.Typer()
@@ -48,13 +50,22 @@ def list_held(context: typer.Context, team: TeamName = None, as_json: AsJson = F
 
 
 @held.command(epilog=examples("held approve notes/billing/refunds.md", "held approve 3f9c2ab"))
-def approve(target: Target, team: TeamName = None, as_json: AsJson = False) -> None:
+def approve(
+    target: Target,
+    blob: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only if it still holds this.")
+    ] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
     """Show a held change, and sign it so that it counts."""
     require_person("Approving a held change")
     with cycle.working_on(select_team(team)) as device:
         device.require_admin("approve a held change")
         # Chosen before the fetch, so that nothing pushed since `kdgit held` is approved unseen.
         changes = holding.select(device, target)
+        if blob and any((change.blob or NO_BLOB) != blob for change in changes):
+            raise KdgitError(f"{target} has changed meanwhile.", "Look at it again.")
         for change in changes:
             progress.tell(holding.diff(device, change))
         confirm("Approve this?")

@@ -105,6 +105,11 @@ def commit_of(folder: Path, revision: str) -> str:
     return process.text(done.stdout).strip()
 
 
+def refs_of(folder: Path) -> dict[str, str]:
+    listing = process.git(folder, *_INERT, "for-each-ref", "--format=%(refname) %(objectname)")
+    return dict(line.rsplit(" ", 1) for line in process.text(listing).split("\n") if line)
+
+
 def objects_of(folder: Path) -> Path:
     asked = ("--is-shallow-repository", "--path-format=absolute", "--git-path", "objects")
     shallow, path = process.text(process.git(folder, *_INERT, "rev-parse", *asked)).split("\n", 1)

@@ -13,12 +13,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from kdgit import files
+from kdgit import clock, files
 from kdgit.live import presence
 from kdgit.live.circle import Circle, Member
 from kdgit.live.payloads import LIFETIME, SKEW, Payload
 from kdgit.policy import validity
-from kdgit.runtime import disk, letters, pulse, sessions, wire
+from kdgit.runtime import disk, letters, phrases, pulse, sessions, wire
 from kdgit.sync import sealing
 
 Letter = dict[str, Any]
@@ -169,3 +169,20 @@ def _knock_again(session: dict[str, Any], waiting: list[Path]) -> None:
             touched = file.stat().st_mtime
             if touched - wire.load(str(file))["received"] < _KNOCK_AFTER < time.time() - touched:
                 os.utime(file)
+
+
+def described(letter: Letter) -> dict[str, Any]:
+    sender, to = letter["from"], letter["to"]
+    person = to["person"] and phrases.address(to["person"], to["session"])
+    return {
+        "id": letter["id"],
+        "kind": letter["kind"],
+        "from": phrases.address(sender["person"], sender["session"]),
+        "device": sender["device"],
+        "agent": sender["agent"],
+        "to": person or (to["project"] and f"project:{to['project']}"),
+        "sent": clock.timestamp(letter["sent"]),
+        "received": clock.timestamp(letter["received"]),
+        "state": "missed" if letter["state"] == ENDED else letter["state"],
+        "text": letter["text"],
+    }

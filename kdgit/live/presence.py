@@ -9,22 +9,38 @@ from kdgit.live import context
 from kdgit.live.circle import Circle, Member
 from kdgit.live.payloads import PRESENCE, Payload
 from kdgit.live.peers import Peers
-from kdgit.runtime import claims, disk, phrases, project, pulse, scope, sessions, snapshot
+from kdgit.runtime import claims, disk, phrases, project, pulse, scope, sessions, snapshot, wire
 
 Row = dict[str, Any]
 
 _MOST_SESSIONS = 100
+_MOST_STOPPED, _STOPPED_DAYS = 30, 7
 _MOST_CLAIMS = 1_000
 
 
 def running(circle: Circle) -> list[Row]:
     """This machine's sessions that are still in scope, the most recently active first."""
-    found = sessions.all_living(circle.folder)
+    return _in_scope(circle, sessions.all_living(circle.folder)[:_MOST_SESSIONS])
+
+
+def stopped(circle: Circle) -> list[Row]:
+    """The newest first. Older ones are forgotten."""
+    folder, found = f"{circle.folder}/{sessions.STOPPED}", list[Row]()
+    for age, name in sorted((disk.age(f"{folder}/{name}"), name) for name in disk.entries(folder)):
+        if age > _STOPPED_DAYS * pulse.DAY or len(found) == _MOST_STOPPED:
+            Path(folder, name).unlink(missing_ok=True)
+        elif (record := wire.load(f"{folder}/{name}")) and not sessions.living(circle.folder, name):
+            found.append(record | {"ended": int(time.time() - age)})
+    keys = ("id", "agent", "project", "ended")
+    return [{key: each[key] for key in keys} for each in _in_scope(circle, found)]
+
+
+def _in_scope(circle: Circle, found: list[Row]) -> list[Row]:
     teams = snapshot.load_all(str(circle.team.path.parent.parent)) if found else []
     places = {root: scope.of_folder(root, teams) for root in {each["root"] for each in found}}
     return [
         session | {"snapshot": team}
-        for session in found[:_MOST_SESSIONS]
+        for session in found
         if (team := places[session["root"]].team).get("folder") == circle.folder
     ]
 
@@ -65,6 +81,7 @@ def devices(circle: Circle) -> list[Row]:
             "last_hook": _time(said.get("last_hook"), shift),
             **_age(said.get("sent"), shift),
             "sessions": [_row(member, s, said, shift, live) for s in said.get("sessions", [])],
+            "stopped": [_stopped_row(member, each, shift) for each in said.get("stopped", [])],
         }
         for member, said, shift, live in _reports(circle)
     ]
@@ -80,7 +97,9 @@ def _reports(circle: Circle) -> list[tuple[Member, Payload, float, bool]]:
     found = []
     for member in sorted(circle.members.values(), key=lambda m: (m.person, m.name)):
         if member == circle.own:
-            found.append((member, own(circle) | {"sent": now}, 0.0, True))
+            found.append(
+                (member, own(circle) | {"sent": now, "stopped": stopped(circle)}, 0.0, True)
+            )
         else:
             known = peers.get(PRESENCE, member.id)
             live = hears and now < known.get("until", 0)
@@ -126,6 +145,19 @@ def _row(member: Member, session: Row, said: Payload, shift: float, live: bool) 
         "last_active": _time(session["seen"], shift),
         **_age(said["sent"], shift),
         "files": files,
+    }
+
+
+def _stopped_row(member: Member, session: Row, shift: float) -> Row:
+    return {
+        "address": phrases.address(member.person, session["id"]),
+        "session": session["id"],
+        "person": member.person,
+        "device": member.name,
+        "device_id": member.id,
+        **{key: session[key] for key in ("agent", "project")},
+        "state": "stopped",
+        "last_active": _time(session["ended"], shift),
     }
 
 

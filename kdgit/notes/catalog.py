@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,6 +82,19 @@ def listing(team: "Snapshot", where: str = "1", *values: object) -> list[dict[st
         note.update({name: json.loads(note[name]) for name in _LISTS})
         note["severity"] = SEVERITIES[note["severity"]]
     return notes
+
+
+def notes(team: "Snapshot", ids: Collection[str]) -> dict[str, tuple[str, "Note"]]:
+    """Each with its blob, as it was parsed. Its keywords are cut into words."""
+    from kdgit.notes.note import Note
+
+    names, found = [field.name for field in fields(Note)], {}
+    among = "id IN (SELECT value FROM json_each(?))"
+    for blob, *values in select(team, ["blob", *names], among, json.dumps(list(ids))):
+        row = dict(zip(names, values, strict=True))
+        row |= {name: json.loads(row[name]) for name in _LISTS}
+        found[row["id"]] = blob, Note(**row | {"keywords": row["keywords"].split()})
+    return found
 
 
 def select(team: "Snapshot", columns: Collection[str], where: str, *values: object) -> list[Any]:

@@ -28,7 +28,7 @@ GUARD = {
         "kdgit trust {rewrite,root}",
         "kdgit persona {new,edit,rm,remember,forget,share,unshare,chat}",
         "kdgit digest {run,edit,forget,promote}",
-        "kdgit history serve",
+        "kdgit {history,site} serve",
     ],
     "deny": "forbidden: this command is for a person. Ask them to run it in their own terminal.",
     "pausable": False,

@@ -22,11 +22,16 @@ class Change(NamedTuple):
 
 def report(position: Position, *, notes: bool, signer: str | None) -> dict[str, Any]:
     ledger, accepted = position.verify_anew()
-    found = [*_of_roster(position, ledger), *_of_files(position, ledger, notes or bool(signer))]
-    found.sort(key=lambda change: (ledger.nodes[change.commit].number, change.path))
+    found = history(position, ledger, notes=notes or bool(signer))
     return summary(ledger, accepted) | {
         "changes": [change._asdict() for change in found if signer in (None, change.signer)]
     }
+
+
+def history(position: Position, ledger: Ledger, *, notes: bool) -> list[Change]:
+    """Oldest first."""
+    found = [*_of_roster(position, ledger), *_of_files(position, ledger, notes)]
+    return sorted(found, key=lambda change: (ledger.nodes[change.commit].number, change.path))
 
 
 def summary(ledger: Ledger, accepted: Accepted) -> dict[str, Any]:

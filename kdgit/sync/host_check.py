@@ -23,9 +23,7 @@ def in_checkout(folder: Path, pin: Pin, revision: str, since: str | None) -> dic
     tip = checkout.commit_of(folder, revision)
     base = checkout.commit_of(folder, since) if since and since != NO_BLOB else None
     with tempfile.TemporaryDirectory() as scratch:
-        return _judge(
-            _borrowing(Team(Path(scratch)), [checkout.objects_of(folder)]), pin, base, tip
-        )
+        return _judge(borrowing(Team(Path(scratch)), [checkout.objects_of(folder)]), pin, base, tip)
 
 
 def before_receiving(lines: Iterable[str], pin: Pin) -> dict[str, Any] | None:
@@ -42,11 +40,11 @@ def before_receiving(lines: Iterable[str], pin: Pin) -> dict[str, Any] | None:
     team = Team(repository / "kdgit" / hashlib.sha256(str(pin).encode()).hexdigest()[:12])
     team.create()
     with team.lock():
-        position = _borrowing(team, [repository / "objects", pushed])
+        position = borrowing(team, [repository / "objects", pushed])
         return _judge(position, pin, None if old == NO_BLOB else old, new)
 
 
-def _borrowing(team: Team, folders: list[Path]) -> Position:
+def borrowing(team: Team, folders: list[Path]) -> Position:
     position = Position(team)
     alternates = b"".join(os.fsencode(folder) + b"\n" for folder in folders)
     files.write_atomic(team.store / "objects/info/alternates", alternates, durable=False)

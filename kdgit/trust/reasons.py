@@ -36,6 +36,13 @@ def invalid(problem: str) -> str:
     return f"{problem}; push a corrected version, or {_REVERT}"
 
 
+def without_content(reason: str) -> str:
+    """Why a file is not valid may quote from it."""
+    if reason.endswith(_REVERT) and reason != BEFORE_REWRITE:
+        return invalid("it is not valid, and `kdgit held` says why")
+    return reason
+
+
 def of_roster(problem: str) -> str:
     return f"{problem}; {_REVERT}"
 

@@ -13,10 +13,10 @@ import sys
 import tempfile
 import time
 import uuid
-from pathlib import Path
 
+from tests.benchmarks import corpus
 from tests.support import ccusage
-from tests.support.machines import SHARED, World
+from tests.support.machines import SHARED
 
 SESSIONS, FILES, BYTES = 1_000, 4_000, 1_000_000_000
 QUERIES = ("timer", "pomodoro sound notification", "the file test", "zebra")
@@ -63,8 +63,8 @@ def compare(machine, words):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as root:
-        ada = World(Path(root)).found()
+    with corpus.scratch_world() as world:
+        ada = world.found()
         ada.kdgit("scope", "all")
         folder, ids = ada.home / ".claude/projects/-app", [uuid.uuid4() for _ in range(SESSIONS)]
         size = write_corpus(folder, [f"{id}.jsonl" for id in ids], BYTES // SESSIONS)

@@ -301,7 +301,7 @@ def write_files(folder, files):
 
 
 def copy_of_the_source(folder):
-    for name in ("kdgit", "hooks", "packages", "schema"):
+    for name in ("kdgit", "hooks", "packages", "schema", "site-static"):
         shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(PROJECT / name, folder)

@@ -1,0 +1,37 @@
+# For the team repo, as .github/workflows/site.yml.
+#
+# THE SITE IS AS PRIVATE AS ITS HOST. It has every note and no login, and GitHub Pages is public,
+# even for a private repository, unless your plan restricts it. So this only keeps the site as an
+# artifact, which those who can read the repository can download. Add your own last step to
+# publish it behind a login.
+#
+# Set two repository variables: KDGIT_SOURCE to git+URL@COMMIT of kdgit, and KDGIT_PIN to what
+# `kdgit trust pin` prints.
+name: kdgit site
+on:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 6 * * *"
+permissions:
+  contents: read
+jobs:
+  site:
+    runs-on: ubuntu-latest
+    env:
+      KDGIT_SOURCE: ${{ vars.KDGIT_SOURCE }}
+      KDGIT_PIN: ${{ vars.KDGIT_PIN }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install "$KDGIT_SOURCE"
+      - run: git fetch origin '+refs/kdgit/presence/*:refs/kdgit/presence/*' '+refs/kdgit/usage/*:refs/kdgit/usage/*'
+      - run: kdgit site build "$RUNNER_TEMP/site" --pin "$KDGIT_PIN"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: site
+          path: ${{ runner.temp }}/site

@@ -1,0 +1,102 @@
+"""site build and serve."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kdgit import progress
+from kdgit.cli.common import EVERYDAY, AsJson, Many, count, examples, report
+from kdgit.home import Team, select_team, select_teams
+from kdgit.policy.person import require_person
+from kdgit.trust.tokens import Pin
+
+app = typer.Typer()
+site = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    site,
+    name="site",
+    help="Look at the team's notes, policy, sessions and usage in a browser.",
+    rich_help_panel=EVERYDAY,
+    epilog=examples("site serve", "site build public"),
+)
+
+Teams = Annotated[
+    Many, typer.Option("--team", metavar="NAME", help="Give several to see them side by side.")
+]
+
+
+@site.command(epilog=examples("site build public", "site build public --checkout . --pin PIN"))
+def build(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Empty, or an earlier build.")],
+    team: Teams = None,
+    checkout: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A team repo, as a host's CI has it.")
+    ] = None,
+    pin: Annotated[Many, typer.Option(help="For each checkout, from `kdgit trust pin`.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a static site, as of the last sync. With --pin, no team need be joined."""
+    from kdgit.site import building, source
+
+    checkouts = checkout or [Path()] * bool(pin)
+    if len(checkouts) != len(pin or []):
+        raise typer.BadParameter("Give one --pin for each --checkout.")
+    with ExitStack() as stack:
+        teams = _named(team) or ([] if pin else [select_team(None)])
+        sources = [source.Source(each) for each in teams] + [
+            stack.enter_context(source.of_checkout(each, Pin.parse(text)))
+            for each, text in zip(checkouts, pin or [], strict=True)
+        ]
+        built = building.build(sources, folder := folder.absolute())
+    progress.warn("The site is as private as where you put it: it has every note and no login.")
+    url = (folder / "index.html").as_uri()
+    lines = [f"Built the site with {count(built.notes, 'note')}: {url}"]
+    report(as_json, {"path": str(folder), "url": url, **built._asdict()}, lines)
+
+
+@site.command(epilog=examples("site serve", "site serve --port 8080 --no-open"))
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65_535, help="Any that is free, if left out.")
+    ] = 0,
+    opens: Annotated[bool, typer.Option("--open/--no-open", help="In your browser.")] = True,
+    team: Teams = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the site live on this machine, with your own pages and actions, until interrupted."""
+    from kdgit import loopback
+    from kdgit.site import serving
+
+    def announce(address: str, token: str) -> None:
+        url = f"{address}/{token}/"
+        lines = [f"Open {url}", "That address acts with this device's key, so keep it to yourself."]
+        report(as_json, {"url": url, "token": token}, lines)
+        sys.stdout.flush()
+        if opens and sys.stdout.isatty():
+            _open(url, teams[0])
+
+    require_person("Serving the site")
+    teams = _named(team) or select_teams(None)
+    loopback.serve(serving.application(teams), port, announce)
+
+
+def _named(names: Many) -> list[Team]:
+    names = names or list(filter(None, [os.environ.get("KDGIT_TEAM")]))
+    return [select_team(name) for name in dict.fromkeys(names)]
+
+
+def _open(url: str, team: Team) -> None:
+    """Through a file, since other users can read a browser's command line."""
+    import threading
+    import webbrowser
+
+    from kdgit import files
+
+    if sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"}:
+        file = team.cache / "site/open.html"
+        files.write_atomic(file, f'<meta http-equiv="refresh" content="0;url={url}">'.encode())
+        threading.Thread(target=webbrowser.open, args=[file.as_uri()], daemon=True).start()

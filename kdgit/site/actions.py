@@ -1,0 +1,107 @@
+"""What the buttons of `site serve` do.
+
+Each runs the command that a person would have typed, so it has that command's checks and words.
+"""
+
+import subprocess
+import sys
+from collections.abc import Mapping
+from string import Formatter
+
+from kdgit.errors import KdgitError
+from kdgit.site.source import Source
+from kdgit.sync import notes
+
+Form = Mapping[str, str]
+
+_SECONDS = 180
+# What people type comes after the dashes or an =, and so is never taken for an option.
+_COMMANDS = {
+    "sync": "sync",
+    "note-put": "note put -- {id} -",
+    "note-rm": "note rm -- {id}",
+    "package-use": "package use -- {name} {choice}",
+    "package-set": "package set -- {name} {state}",
+    "scope-all": "scope all",
+    "scope-reset": "scope reset",
+    "scope-only": "scope only -- {folder}",
+    "scope-except": "scope except -- {folder}",
+    "scope-allow": "scope allow -- {folder}",
+    "scope-decline": "scope decline -- {folder}",
+    "scope-remove": "scope remove -- {folder}",
+    "project-allow": "scope allow --project={name}",
+    "project-decline": "scope decline --project={name}",
+    "send": "send -- {to} -",
+    "invite": "invite --role={role} -- {email}",
+    "people-approve": "people approve --fingerprint={fingerprint} -- {email}",
+    "people-decline": "people decline -- {email}",
+    "people-role": "people role -- {email} {role}",
+    "people-remove": "people remove -- {email}",
+    "device-revoke": "device revoke -- {fingerprint}",
+    "held-approve": "held approve --blob={blob} -- {path}",
+    "held-revert": "held revert -- {path}",
+}
+
+
+def perform(source: Source, action: str, form: Form) -> str:
+    """Gives what the command said."""
+    if action not in _COMMANDS:
+        raise KdgitError(f"There is no action {action}.")
+    given = form.get("text", "").replace("\r\n", "\n").encode(errors="replace")
+    if action == "note-put":
+        form = {**form, "id": note_id(form)}
+        given = _on_top_of_the_newest(source, form, given)
+    needed = [name for _, name, _, _ in Formatter().parse(_COMMANDS[action]) if name]
+    if missing := [name for name in needed if not form.get(name, "").strip() or "\0" in form[name]]:
+        raise KdgitError(f"Give the {missing[0]}.")
+    return run(source, [word.format_map(form) for word in _COMMANDS[action].split()], given)
+
+
+def run(source: Source, words: list[str], given: bytes = b"") -> str:
+    command = [sys.executable, "-E", "-P", "-m", "kdgit", f"--team={source.team.name}", *words]
+    try:
+        done = subprocess.run(command, input=given, capture_output=True, timeout=_SECONDS)
+    except subprocess.TimeoutExpired as error:
+        raise KdgitError(f"That took over {_SECONDS} s.", "See `kdgit status`.") from error
+    out, err = (text.decode(errors="replace").strip() for text in (done.stdout, done.stderr))
+    if done.returncode:
+        raise KdgitError(err.removeprefix("error: ") or out)
+    warnings = [
+        line for line in err.split("\n") if words[0] != "held" or line.startswith("warning")
+    ]
+    return "\n".join([out, *warnings]).strip()
+
+
+def note_id(form: Form) -> str:
+    if form.get("id"):
+        return form["id"]
+    if not form.get("name", "").strip():
+        raise KdgitError("Give the note a name.")
+    return notes.clean_id(f"{form.get('project')}/{form['name'].strip()}")
+
+
+def _on_top_of_the_newest(source: Source, form: Form, text: bytes) -> bytes:
+    """With the line ends that the note had, and with what a teammate changed meanwhile."""
+    began, newest = form.get("blob") or None, source.notes.get(form["id"])
+    if not began and newest:
+        raise KdgitError(f"There is already a note {form['id']}.", "Give this one another name.")
+    if not began or not newest:
+        return text
+    current = source.view.read(newest)
+    if newest != began:
+        known = [
+            write.entry.blob for write in source.writes(f"notes/{form['id']}.md") if write.entry
+        ]
+        texts = (
+            (source.text(began).encode(), text, source.text(newest).encode())
+            if began in known
+            else None
+        )
+        if not texts or (merged := source.device.store.merge_text(*texts)) is None:
+            raise KdgitError(
+                "Somebody changed the same lines while you were editing. Nothing was saved.",
+                "Your text is still here. Open the note in another tab, and edit that version.",
+            )
+        text = merged
+    text = text.replace(b"\n", b"\r\n") if b"\r\n" in current else text
+    return b"\xef\xbb\xbf" * current.startswith(b"\xef\xbb\xbf") + text

@@ -1,0 +1,104 @@
+"""The pages that only `site serve` has, since they are one person's."""
+
+import time
+from collections.abc import Callable, Mapping
+
+from kdgit.errors import KdgitError
+from kdgit.history import questions, scanning
+from kdgit.history.database import INDEX
+from kdgit.live import inbox, outgoing, sending, trace
+from kdgit.policy.scope import DESCRIPTIONS
+from kdgit.runtime.project import COMPANY
+from kdgit.runtime.pulse import DAY
+from kdgit.site import fleet
+from kdgit.site.pages import Site
+from kdgit.site.source import Row
+from kdgit.sync import caches
+
+Query = Mapping[str, str]
+
+_MOST_EVENTS = 200
+_MOST_SESSIONS = 40
+_SCAN_SECONDS = 2
+_NEW_NOTE = "# The lesson in one line\n\nThe symptom, its cause, and what to do.\n"
+
+
+def _messages(site: Site, query: Query) -> Row:
+    circle, threads = site.source.circle, dict[str, list[Row]]()
+    received = (
+        [inbox.described(each) for each in inbox.Inbox(circle).letters()] if circle.own else []
+    )
+    sent = [sending.described(circle, each) for each in outgoing.Outgoing(circle).since(0)]
+    for message in sorted(sent + received, key=lambda each: each["sent"]):
+        threads.setdefault(message.get("from") or message["to"], []).append(message)
+    addresses = [each["address"] for each in fleet.running(site.source.devices())]
+    addresses += [*site.source.accepted.roster.people, *(f"project:{p}" for p in circle.projects)]
+    return {
+        "threads": sorted(threads.items(), key=lambda thread: thread[1][-1]["sent"], reverse=True),
+        "addresses": addresses,
+        "to": query.get("to", ""),
+    }
+
+
+def _trace(site: Site, query: Query) -> Row:
+    events, devices = trace.events(site.source.circle, time.time() - DAY), dict[str, list[Row]]()
+    for event in events:
+        devices.setdefault(event["device"], []).append(event)
+    sums = [
+        {
+            "device": name,
+            "hooks": len(times := sorted(each["ms"] for each in own if each["source"] == "hook")),
+            "median": times[len(times) // 2] if times else 0,
+            "slowest": times[-1] if times else 0,
+            "refused": sum(each["detail"].endswith("refused") for each in own),
+            "syncs": sum(each["event"] == "sync" for each in own),
+            "failures": sum(each["event"] == "failed" for each in own),
+        }
+        for name, own in sorted(devices.items())
+    ]
+    return {"events": events[::-1][:_MOST_EVENTS], "devices": sums}
+
+
+def _history(site: Site, query: Query) -> Row:
+    team, words = site.source.team, query.get("q", "")
+    trouble = scanning.catch_up(team, INDEX, seconds=_SCAN_SECONDS)
+    with questions.asking(team) as past:
+        found = (
+            past.search(words, _MOST_SESSIONS) if words.strip() else past.sessions(_MOST_SESSIONS)
+        )
+    return {"words": words, "sessions": found, "trouble": trouble}
+
+
+def _session(site: Site, query: Query) -> Row:
+    scanning.catch_up(site.source.team, INDEX, seconds=_SCAN_SECONDS)
+    with questions.asking(site.source.team) as past:
+        return {"session": past.show(query.get("id", ""))}
+
+
+def _scope(site: Site, query: Query) -> Row:
+    scope = caches.rendered(site.source.team)["scope"]
+    return {"scope": scope, "modes": DESCRIPTIONS, "projects": list(site.source.view.projects)}
+
+
+def _edit(site: Site, query: Query) -> Row:
+    source, id = site.source, query.get("id")
+    if id and id not in source.notes:
+        raise KdgitError(f"There is no note {id}.")
+    blob = source.notes.get(id or "")
+    return {
+        "id": id,
+        "blob": blob,
+        "text": source.text(blob) if blob else _NEW_NOTE,
+        "back": site.library.cards[id]["page"] if id else "memory/all/index.html",
+        "projects": [*source.view.projects, COMPANY],
+    }
+
+
+PAGES: dict[str, Callable[[Site, Query], Row]] = {
+    "messages": _messages,
+    "trace": _trace,
+    "history": _history,
+    "session": _session,
+    "scope": _scope,
+    "edit": _edit,
+}

@@ -1,0 +1,147 @@
+"""The same pages, drawn when they are asked for, with the private ones and the actions."""
+
+import mimetypes
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from kdgit import files
+from kdgit.errors import KdgitError
+from kdgit.home import Team
+from kdgit.live import state
+from kdgit.site import actions, building, front, pages, private
+from kdgit.site.pages import Pages, Site
+from kdgit.site.source import Source
+
+_HEADERS = {
+    "Content-Security-Policy": f"{pages.LIVE_POLICY}; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_BETWEEN_SYNCS = 20
+_STALE_MARKS_SECONDS = 60
+_LONGEST_FORM = 8 * 1024 * 1024
+
+
+class Live:
+    """One team's pages, as of its newest state."""
+
+    def __init__(self, team: Team, folder: str) -> None:
+        self.folder = folder
+        self.lock = threading.RLock()
+        """What a source has read is not safe for threads."""
+        self._team = team
+        self._cache = team.cache / "site"
+        self._synced = time.monotonic()
+        self._load()
+
+    def site(self) -> Site:
+        is_old = time.monotonic() - self._loaded > _STALE_MARKS_SECONDS
+        if is_old or not self._site.source.circle.is_current():
+            self._load()
+        if time.monotonic() - self._synced > _BETWEEN_SYNCS and not state.daemon_serves(self._team):
+            self._synced = time.monotonic() + _BETWEEN_SYNCS
+            threading.Thread(target=self._sync, daemon=True).start()
+        return self._site
+
+    def draw(self, path: str, query: private.Query) -> tuple[bytes, int]:
+        if (
+            path.startswith(f"{building.WORDS}/")
+            and (name := path.rpartition("/")[2])[:-3].isdecimal()
+        ):
+            with suppress(OSError):
+                return (self._cache / building.WORDS / name).read_bytes(), 200
+        with self.lock:
+            site, name = self.site(), path.removesuffix(".html")
+            try:
+                if name in private.PAGES:
+                    return pages.render(
+                        name, site.frame(path) | private.PAGES[name](site, query)
+                    ), 200
+                if path in self._pages:
+                    return self._pages[path].draw(), 200
+                problem = "There is no such page. A note may have been removed."
+            except KdgitError as error:
+                problem = str(error)
+            return pages.render("missing", site.frame(path) | {"problem": problem}), 404
+
+    def act(self, action: str, form: dict[str, str]) -> dict[str, str | None]:
+        said = actions.perform(Source(self._team, is_live=True), action, form)
+        with self.lock:
+            card = (
+                self.site().library.cards.get(actions.note_id(form))
+                if action == "note-put"
+                else None
+            )
+        return {"message": said, "page": card["page"] if card else None}
+
+    def _load(self) -> None:
+        self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with files.locked(self._cache / "lock", lambda: None):
+            (record := building.Record(self._cache)).begin()
+            self._site = Site(record.library(Source(self._team, is_live=True), ""), self.folder)
+            record.save(is_done=True)
+        self._pages: Pages = front.all_pages(self._site)
+        self._loaded = time.monotonic()
+
+    def _sync(self) -> None:
+        """With no daemon, an open page would otherwise never change."""
+        with suppress(KdgitError):
+            actions.run(self._site.source, ["sync"])
+        self._synced = time.monotonic()
+
+
+def application(teams: Sequence[Team]) -> Starlette:
+    placed = building.placed([Source(team) for team in teams])
+    served, assets = [Live(source.team, folder) for source, folder in placed], building.assets()
+
+    def owner(path: str) -> Live | None:
+        return next((each for each in served if path.startswith(each.folder)), None)
+
+    def show(request: Request) -> Response:
+        path = request.path_params["path"]
+        path += "index.html" * (path[-1:] in ("", "/"))
+        if path in assets:
+            data, status = assets[path].draw(), 200
+        elif live := owner(path):
+            data, status = live.draw(path.removeprefix(live.folder), request.query_params)
+        else:
+            with ExitStack() as locks:
+                for each in served:
+                    locks.enter_context(each.lock)
+                sites = [each.site() for each in served]
+                data, status = building.side_by_side(sites), 200 if path == "index.html" else 404
+        kind = mimetypes.guess_type(path)[0] if status == 200 else "text/html"
+        return Response(data, status, _HEADERS, kind or "text/html")
+
+    async def act(request: Request) -> Response:
+        place, _, action = request.path_params["path"].rpartition("actions/")
+        try:
+            form = await _form(request)
+            if not (live := owner(place)) or place != live.folder:
+                raise KdgitError("There is no such team.")
+            return JSONResponse(await run_in_threadpool(live.act, action, form), 200, _HEADERS)
+        except KdgitError as error:
+            # With another status, the browser would also log a refusal as an error of the page.
+            return JSONResponse({"error": str(error)}, 200, _HEADERS)
+
+    return Starlette(
+        routes=[Route("/{path:path}", show), Route("/{path:path}", act, methods=["POST"])]
+    )
+
+
+async def _form(request: Request) -> dict[str, str]:
+    if 0 < int(request.headers.get("content-length", 0)) <= _LONGEST_FORM:
+        with suppress(ValueError, RecursionError):
+            form = await request.json()
+            if isinstance(form, dict) and all(isinstance(value, str) for value in form.values()):
+                return form
+    raise KdgitError("The form is too large, or is not a JSON object of texts.")

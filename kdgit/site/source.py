@@ -1,0 +1,123 @@
+"""What one team's pages are made from."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from kdgit import clock
+from kdgit.git import checkout
+from kdgit.home import Team
+from kdgit.live import payloads, presence
+from kdgit.live.circle import Circle
+from kdgit.live.peers import Peers
+from kdgit.policy.layers import Policy
+from kdgit.runtime import claims, overview, project, scope, snapshot
+from kdgit.sync import host_check
+from kdgit.trust import paths
+from kdgit.trust.ledger import Ledger, Record
+from kdgit.trust.tokens import Pin
+
+Row = dict[str, Any]
+
+
+class Source:
+    def __init__(self, team: Team, *, is_live: bool = False) -> None:
+        """Only live pages know who is looking, and show writes that are not published yet."""
+        self.circle = Circle(team)
+        self.team, self.device = self.circle.team, self.circle.device
+        self.is_live = is_live
+        self.accepted, self.view = self.device.accepted, self.device.view()
+        self.files = self.view.files if is_live else self.accepted.files
+        self.name = str(self.view.company.get("company") or team.name)
+        self._dates: dict[str, str] = {}
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        return {
+            paths.note_id(path): blob for path, blob in self.files.items() if paths.is_note(path)
+        }
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self.device.position.ledger()
+
+    @cached_property
+    def policy(self) -> Policy:
+        if self.is_live:
+            return self.view.policy
+        sources = {
+            p: partial(self.view.read, b) for p, b in self.files.items() if paths.shapes_sessions(p)
+        }
+        return Policy(sources, None, {}, self.team.cache / "publishers.json")
+
+    @cached_property
+    def policy_key(self) -> str:
+        policy = sorted(item for item in self.files.items() if paths.shapes_sessions(item[0]))
+        writes = sum(
+            len(each) for path, each in self.ledger.writes.items() if not paths.is_note(path)
+        )
+        return digest(policy, writes, self.accepted.pin.version, self.accepted.baseline)
+
+    @cached_property
+    def checkouts(self) -> dict[str, str]:
+        """Where this machine has the code that notes cite."""
+        current = snapshot.load(str(self.team.path))
+        return overview.checkouts(scope.Place(current, project.COMPANY, "", "")) if current else {}
+
+    def devices(self) -> list[Row]:
+        return presence.devices(self.circle)
+
+    def writes(self, path: str) -> list[Record]:
+        """The accepted versions, the newest first."""
+        return self.ledger.writes.get(path, [])[::-1]
+
+    def text(self, blob: str | None) -> str:
+        data = self.view.read(blob) if blob else b""
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    def date(self, commit: str) -> str:
+        """As the commit claims."""
+        if commit not in self._dates:
+            self._dates[commit] = clock.timestamp(self.device.store.commit(commit).claimed_time)
+        return self._dates[commit]
+
+    def reopen(self) -> None:
+        """After a fork, which would otherwise share the position in each pack file."""
+        vars(self.device.store).pop("objects", None)
+
+
+@contextmanager
+def of_checkout(folder: Path, pin: Pin) -> Iterator[Source]:
+    """Verified as a device would, with no key. It may have the live refs too."""
+    tip = checkout.commit_of(folder, "HEAD")
+    with tempfile.TemporaryDirectory() as scratch:
+        team = Team(Path(scratch, "team"))
+        host_check.borrowing(team, [checkout.objects_of(folder)]).move_to(tip, pin)
+        team.change_settings({("remote",): str(folder)})
+        _take_live_refs(source := Source(team), checkout.refs_of(folder))
+        yield source
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(orjson.dumps(parts), digest_size=8).hexdigest()
+
+
+def _take_live_refs(source: Source, refs: dict[str, str]) -> None:
+    peers, now = Peers(source.team), time.time()
+    for name, commit in refs.items():
+        ref = name.replace("refs/remotes/origin/", "refs/heads/")
+        kind, device = payloads.owner_of(ref) or ("", "")
+        if kind != payloads.MAIL and (member := source.circle.members.get(device)):
+            with suppress(payloads.Ignored):
+                after = peers.payload(kind, device).get("sequence", -1)
+                payload = payloads.read(source.device.store, commit, ref, member, after, now)
+                peers.keep(kind, member, commit, payload, now, 0)
+    source.team.live.mkdir(exist_ok=True)
+    (source.team.path / claims.HEARD).touch()

@@ -1,0 +1,103 @@
+// Drawing the usage page: stacked bars, donuts and tables.
+"use strict";
+
+const charts = (() => {
+  const { element } = kdgit;
+  const SHOWN = 25;
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+  const expanded = new Set();
+  let plot = null;
+
+  const formats = {
+    count: (value) => (Math.abs(value) < 10000 ? Math.round(value).toLocaleString("en") : compact.format(value)),
+    share: (value) => `${(value * 100).toFixed(1)}%`,
+    decimal: (value) => value.toFixed(1),
+    time: (ms) => (ms < 6e4 ? `${Math.round(ms / 1e3)} s` : ms < 36e5 ? `${Math.round(ms / 6e4)} min` : `${(ms / 36e5).toFixed(1)} h`),
+  };
+  const stamp = (hour, withHour) => new Date(hour * 36e5).toISOString().slice(0, withHour ? 16 : 10).replace("T", " ");
+  const named = (label, colour) => element("span", {}, colour === undefined ? "" : element("span", { class: `swatch tone-${colour}` }), label);
+
+  // A column is a heading, what it takes from a row and, for a number, a format.
+  function table(id, columns, rows) {
+    const cell = (row) => ([, take, format]) => {
+      const value = take(row), isKnown = Number.isFinite(value);
+      return format ? element("td", { class: "right", "data-value": isKnown ? value : -1 }, isKnown ? format(value) : "–") : element("td", {}, value ?? "–");
+    };
+    const made = element("table", { class: "sortable", id: `${id}-table`, "data-shown": expanded.has(id) ? Infinity : SHOWN },
+      element("thead", {}, element("tr", {}, ...columns.map(([heading, , format]) => element("th", format ? { class: "right" } : {}, heading)))),
+      element("tbody", {}, ...rows.map((row) => element("tr", {}, ...columns.map(cell(row))))));
+    const more = element("button", { type: "button" }, `Show all ${rows.length}`);
+    more.hidden = rows.length <= SHOWN || expanded.has(id);
+    more.onclick = () => {
+      expanded.add(id);
+      made.dataset.shown = Infinity;
+      more.hidden = true;
+      kdgit.sort(made);
+    };
+    const whole = element("div", {}, element("div", { class: "scroll" }, made), more);
+    kdgit.enhance(whole);
+    return whole;
+  }
+
+  // Slices are a label, a colour and a value. A thin one stays visible.
+  function donut(slices, format) {
+    const whole = slices.reduce((sum, [, , value]) => sum + value, 0);
+    const picture = element("svg", { viewBox: "0 0 40 40", role: "img", "aria-label": `${format(whole)} in all; the table has the parts` });
+    let start = 0;
+    for (const [label, colour, value] of slices.filter(([, , value]) => value)) {
+      const share = (100 * value) / whole, length = value === whole ? 100 : Math.max(share - 0.7, 0.3);
+      const ring = { cx: 20, cy: 20, r: 16, pathLength: 100, class: `tone-${colour}`, transform: "rotate(-90 20 20)" };
+      picture.append(element("circle", { ...ring, "stroke-dasharray": `${length} ${100 - length}`, "stroke-dashoffset": -start }, element("title", {}, `${label}: ${format(value)}`)));
+      start += share;
+    }
+    picture.append(element("text", { x: 20, y: 22 }, format(whole)));
+    return picture;
+  }
+
+  function stacked(holder, { width, starts, values }, colourOf, format, onZoom) {
+    const labels = [...values.keys()], tip = holder.querySelector("#tip"), style = getComputedStyle(holder);
+    const [ink, lines] = [style.color, style.borderTopColor];
+    const paint = (label) => {
+      const probe = holder.appendChild(element("span", { class: `tone-${colourOf(label)}` })), { color } = getComputedStyle(probe);
+      probe.remove();
+      return color;
+    };
+    // Each layer is as high as all below it, and the highest is drawn first.
+    let heights = starts.map(() => 0);
+    const layers = labels.map((label) => [label, (heights = heights.map((height, at) => height + values.get(label)[at]))]).reverse();
+    const paths = uPlot.paths.bars({ size: [0.82, 64] }), axis = { stroke: ink, font: "12px system-ui, sans-serif", ticks: { show: false } };
+
+    function explain({ cursor: { idx, left }, over }) {
+      tip.hidden = idx == null || !heights[idx];
+      if (tip.hidden) return;
+      const parts = labels.filter((label) => values.get(label)[idx]).reverse();
+      tip.replaceChildren(element("b", {}, stamp(starts[idx], width < 24)), ...parts.map((label) => element("div", {}, named(label, colourOf(label)), format(values.get(label)[idx]))));
+      const x = over.offsetLeft + left;
+      tip.style.left = `${Math.max(0, x > holder.clientWidth / 2 ? x - tip.offsetWidth - 16 : x + 16)}px`;
+    }
+
+    function zoom(chart) {
+      const { left, width: dragged } = chart.select;
+      if (dragged > 4) setTimeout(onZoom, 0, [left, left + dragged].map((x) => chart.posToVal(x, "x") / 3600));
+    }
+
+    plot?.destroy();
+    tip.hidden = true;
+    plot = new uPlot({
+      width: holder.clientWidth,
+      height: 300,
+      legend: { show: false },
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1e3), "Etc/UTC"),
+      cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false }, bind: { dblclick: () => () => onZoom(null) } },
+      scales: { x: { range: [starts[0] * 3600, (starts.at(-1) + width) * 3600] }, y: { range: [0, Math.max(1, ...heights) * 1.05] } },
+      axes: [
+        { ...axis, grid: { show: false }, size: 32, space: 90, values: (_, ticks, a, b, step) => ticks.map((s) => stamp(s / 3600, step < 86400).slice(step < 28 * 86400 ? 5 : 0)) },
+        { ...axis, grid: { stroke: lines, width: 1 }, size: 58, values: (_, ticks) => ticks.map(format) },
+      ],
+      series: [{}, ...layers.map(([label]) => ({ label: "", fill: paint(label), width: 0, paths, points: { show: false } }))],
+      hooks: { setCursor: [explain], setSelect: [zoom] },
+    }, [starts.map((start) => (start + width / 2) * 3600), ...layers.map(([, layer]) => layer)], holder);
+  }
+
+  return { formats, stamp, named, table, donut, stacked };
+})();

@@ -1,0 +1,166 @@
+"""`site serve` in real Chromium: each action, and what keeps others out."""
+
+import json
+import re
+import shlex
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import serving
+from tests.support.machines import eventually, in_turn
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def url(ada):
+    with serving(ada) as address:
+        yield address
+
+
+def press(page, button, said):
+    page.click(button)
+    expect(page.locator("#said")).to_contain_text(said)
+
+
+def test_notes_are_written_merged_and_removed(ada, bo, url, page):
+    ada.put("app/x", "\ufeff# X\r\n\r\none\r\n\r\ntwo\r\n\r\nthree\r\n")
+    page.goto(f"{url}notes/app/x.html")
+    page.click("text=Edit")
+    page.fill("textarea", "# X\n\nmine\n\ntwo\n\nthree\n")
+    ada.put("app/x", "\ufeff# X\r\n\r\none\r\n\r\ntwo\r\n\r\ntheirs\r\n")
+    press(page, "text=Publish", "Published app/x")
+    expect(page.locator(".prose")).to_have_text("mine two theirs")
+    bo.kdgit("sync")
+    assert (bo.memory / "app/x.md").read_bytes().endswith(b"mine\r\n\r\ntwo\r\n\r\ntheirs\r\n")
+
+    page.click(".button >> text=Edit")
+    page.fill("textarea", "# Lost?\n")
+    ada.put("app/x", "# Clash\n")
+    press(page, "text=Publish", "Nothing was saved")
+    expect(page.locator("textarea")).to_have_value("# Lost?\n")
+
+    page.goto(f"{url}edit.html")
+    page.fill("[name=name]", "--zebra #1")
+    press(page, "text=Publish", "Published app/--zebra #1")
+    page.fill("#search", "symptom")
+    expect(page.locator("#results a")).to_have_count(1)
+    page.keyboard.press("Escape")
+    press(page, "text=Remove", "Removed")
+    assert ada.ids("note", "list") == ["app/x"]
+
+
+def test_packages_scope_and_messages(ada, bo, url, page):
+    page.goto(f"{url}policy/index.html")
+    for action, field, value in (("set", "state", "off"), ("use", "choice", "on")):
+        form = f"#package-sounds [data-action=package-{action}]"
+        page.select_option(f"{form} [name={field}]", value)
+        press(page, f"{form} button", f"sounds is {value}")
+    expect(page.locator("#package-sounds")).to_contain_text("You turned it on")
+
+    page.click("nav >> text=Scope")
+    (ada.home / "scratch").mkdir()
+    page.fill("[name=folder]", "~/scratch")
+    press(page, "button >> text=Allow", "allowed")
+    press(page, "text=Turn off", "app: off")
+    expect(page.locator("text=Turn on")).to_be_visible()
+    press(page, "text=Remove", "Your scope")
+    assert ada.json("scope", "show")["allowed"] == []
+
+    page.click("nav >> text=Messages")
+    page.fill("[name=to]", "bo"), page.fill("textarea", "--help <b>me</b>")
+    press(page, "text=Send", "bo@example.com")
+    expect(page.locator(".bubble.own")).to_contain_text("--help <b>me</b>")
+    assert [each["text"] for each in bo.json("inbox")] == ["--help <b>me</b>"]
+
+
+def test_an_admin_invites_approves_and_revokes(world, ada, bo, url, page):
+    cy, dee, stranger = world.machine("cy"), world.machine("dee"), world.stranger()
+    dee.kdgit("join", world.remote, "--user", dee.email)
+    stranger.publish({"notes/app/a.md": "# Seen\n", "notes/app/b.md": "# Bad\n"})
+    page.goto(url)
+    press(page, "text=Sync now", "held")
+    page.click("text=1 person asks to join")
+    press(page, "text=Approve", "dee@example.com is enrolled")
+    page.fill("[name=email]:visible", cy.email)
+    press(page, "button >> text=Invite", "kdgit join")
+    cy.kdgit(*shlex.split(re.search("kdgit (join .*)", page.inner_text("#said span"))[1]))
+    press(page, ".card:has-text('bo@example.com') >> text=Revoke", "Revoked")
+    assert {each["email"] for each in ada.json("device", "list")} == {
+        ada.email,
+        cy.email,
+        dee.email,
+    }
+
+    page.click(".tabs >> text=Held")
+    page.dblclick("ins >> nth=0")
+    stranger.publish({"notes/app/a.md": "# Unseen\n"}), ada.kdgit("sync")
+    press(page, "button >> text=Approve >> nth=0", "has changed meanwhile")
+    page.reload()
+    press(page, "button >> text=Approve >> nth=0", "Approved 1 change")
+    expect(page.locator(".card")).to_have_count(1)
+    press(page, "button >> text=Revert", "Reverted 1 change")
+    assert (ada.json("held"), ada.rendered()) == ([], {"app/a": "# Unseen\n"})
+
+
+def test_a_refresh_drops_no_selection_and_no_half_typed_form(ada, bo, url, page):
+    def after_two_refreshes():
+        for _ in range(2):
+            page.wait_for_event("response")
+
+    ada.put("app/x", "# X\n\nBefore.")
+    page.goto(f"{url}notes/app/x.html")
+    page.click(".prose p", click_count=3)
+    ada.put("app/x", "# X\n\nAfter.")
+    after_two_refreshes()
+    assert page.evaluate("getSelection().toString()").strip() == "Before."
+    page.click("h1")
+    expect(page.locator(".prose")).to_have_text("After.")
+
+    page.goto(f"{url}messages.html")
+    page.fill("textarea", "Half a"), page.click("h1")
+    bo.kdgit("send", "ada", "Hello"), in_turn(ada)
+    after_two_refreshes()
+    expect(page.locator("textarea")).to_have_value("Half a")
+    page.fill("textarea", ""), page.click("h1")
+    expect(page.locator(".bubble")).to_contain_text("Hello")
+
+
+def test_the_private_pages(ada, staged, url, page):
+    page.goto(f"{url}history.html")
+    page.fill("[name=q]", "refunds"), page.keyboard.press("Enter")
+    page.wait_for_url("**q=refunds")
+    page.click(".title >> nth=0")
+    expect(page.locator(".bubble.own").first).to_have_text("Why are refunds sent twice?")
+    page.click("nav >> text=Trace")
+    expect(page.locator("#events")).to_contain_text("SessionStart")
+    page.click("nav >> text=Usage")
+    expect(page.locator("#person option")).to_have_count(3)
+
+
+def test_only_the_token_the_right_host_and_the_right_origin_get_in(ada, bo):
+    def ask(address, form=None, **headers):
+        request = urllib.request.Request(address, form and json.dumps(form).encode(), headers)
+        try:
+            return urllib.request.urlopen(request).read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    assert "for a person" in bo.kdgit("site", "serve", env={"CLAUDECODE": "1"}, code=1).err
+    with serving(bo) as url:
+        bare, form = url.rsplit("/", 2)[0], {"email": "x@example.com", "role": "admin"}
+        assert eventually(lambda: "<h1>acme" in ask(url))
+        assert ask(f"{bare}/index.html") == ask(f"{bare}/wrong/actions/invite", form) == 401
+        assert ask(url, Host="example.com") == 403
+        assert ask(f"{url}actions/invite", form, Origin="http://127.0.0.1:1") == 403
+        assert "Only an admin" in ask(f"{url}actions/invite", form)
+        assert 'data-action="invite"' not in ask(f"{url}policy/people.html")
+        assert (
+            ask(f"{url}search/words/../../../state/device.key")
+            == ask(f"{url}edit.html?id=x")
+            == 404
+        )
+        assert "no action" in ask(f"{url}actions/leave", form)
