@@ -20,6 +20,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy packages/fleet/files/*.py
 	$(BIN)/lint-imports
 
 bench: $(READY) gitea

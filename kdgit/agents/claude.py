@@ -1,5 +1,6 @@
 """Claude Code gets kdgit as a plugin folder, which needs no edit of the user's settings."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from kdgit import resources
 from kdgit.agents import dispatcher
 from kdgit.agents.agent import Agent, Folders, as_json, read_json
-from kdgit.runtime import dialects
+from kdgit.home import home
+from kdgit.runtime import dialects, mod, turn
 
 _WAKING = {
     "asyncRewake": True,
@@ -48,7 +50,16 @@ class Claude(Agent):
             ".mcp.json": as_json({"mcpServers": {"kdgit": dispatcher.mcp_server()}}),
             "hooks/hooks.json": as_json({"hooks": hooks}),
         }
-        return {self.skills / "kdgit": plugin}
+        # A plugin of its own, so that no rule is lost where mods are forbidden or unknown.
+        about = {"name": mod.PLUGIN, "description": "Lets kdgit compact a session, and type in it."}
+        script = (resources.HOOKS / "claude/mod.js").read_text("utf-8")
+        script = script.replace('"{{sessions}}"', json.dumps(str(home() / turn.SESSIONS)))
+        of_mod = {
+            ".claude-plugin/plugin.json": as_json(about),
+            "hooks/hooks.json": as_json({"modules": ["./mod.js"]}),
+            "hooks/mod.js": script.encode(),
+        }
+        return {self.skills / "kdgit": plugin, self.skills / mod.PLUGIN: of_mod}
 
     def obstacle(self, checkout: Path) -> tuple[str, str] | None:
         places = (".claude/settings.json", ".claude/settings.local.json")

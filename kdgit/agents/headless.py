@@ -42,14 +42,22 @@ def command(agent: str, settings: Mapping[str, str]) -> list[str]:
     ]
 
 
+def config_of(agent: str) -> Path:
+    return [path for name, path in agent_folders() if name == agent][-1]
+
+
+def pointing_at(agent: str) -> dict[str, str]:
+    """The daemon may not have the variable that was set when kdgit was installed."""
+    if (config := config_of(agent)) == usual_agent_folder(agent):
+        return {}
+    name = {CLAUDE: "CLAUDE_CONFIG_DIR", CODEX: "CODEX_HOME", GEMINI: "GEMINI_CLI_HOME"}[agent]
+    return {name: str(config.parent if agent == GEMINI else config)}
+
+
 def ask(agent: str, prompt: str, folder: Path, model: str) -> str:
     """`folder` is an empty one, so that no project's files or settings are read."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    config = [path for name, path in agent_folders() if name == agent][-1]
-    env = os.environ | {DIGESTING: "1"}
-    if config != usual_agent_folder(agent):
-        name = {CLAUDE: "CLAUDE_CONFIG_DIR", CODEX: "CODEX_HOME", GEMINI: "GEMINI_CLI_HOME"}[agent]
-        env[name] = str(config.parent if agent == GEMINI else config)
+    config, env = config_of(agent), os.environ | pointing_at(agent) | {DIGESTING: "1"}
     program, *options = command(agent, {"model": model})
     with subprocess.Popen(
         [program, *_without_tools(agent, config), *options],

@@ -44,12 +44,14 @@ _LEAVES_THE_MACHINE = [
     "handoffs; and messages, encrypted to those whom they are for",
     "the trace of kdgit's own work, encrypted to your other devices",
     "personas, encrypted to your own devices",
+    "tickets; and a session's last lines if you share them, encrypted to that teammate",
+    "if you turn on session.remote: folders and open chats, encrypted to your own devices",
     "if the company turns it on, counts of tokens by session, model, branch and issue "
     "(`kdgit usage --opt-out` stops that)",
 ]
 _STAYS = (
-    "Past sessions in scope are indexed here for `kdgit history`. Prompts, transcripts and code "
-    "never leave it. kdgit contacts only the team's remote and, "
+    "Past sessions in scope are indexed here for `kdgit history`. No other prompt, transcript "
+    "or code leaves it. kdgit contacts only the team's remote, a project's ticket forge and, "
     "with the extra `semantic`, Hugging Face, to fetch the model once."
 )
 

@@ -142,6 +142,8 @@ def _whole(message: dict[str, Any]) -> Iterator[str]:
     yield from columns(rows)
     yield ""
     yield from (f"> {line}" for line in message["text"].splitlines())
+    for role, _, text in message.get("lines", []):
+        yield from ("", *(f"> {line}" for line in f"{role}: {text}".splitlines()))
 
 
 @app.command(

@@ -1,7 +1,6 @@
 """scope ..."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,10 +12,10 @@ from kdgit.errors import KdgitError
 from kdgit.home import Team, joined_teams, select_team
 from kdgit.policy import layout
 from kdgit.policy.person import require_person
-from kdgit.policy.scope import DESCRIPTIONS, Scope
+from kdgit.policy.scope import DESCRIPTIONS
 from kdgit.runtime import project
 from kdgit.runtime import scope as judging
-from kdgit.sync import caches, cycle, policy_edits
+from kdgit.sync import caches, policy_edits, scoping
 
 app = typer.Typer()
 scope = typer.Typer(no_args_is_help=True)
@@ -32,6 +31,7 @@ Folders = Annotated[list[Path], typer.Argument(metavar="DIR", help="With all tha
 OrHere = Annotated[
     list[Path] | None, typer.Argument(metavar="DIR", help="This checkout, if left out.")
 ]
+Device = Annotated[str | None, typer.Option(metavar="NAME", help="On another device of yours.")]
 Project = Annotated[
     str | None, typer.Option(metavar="NAME", help="A project instead, on all of your devices.")
 ]
@@ -48,61 +48,77 @@ def show(
 
 
 @scope.command("all", epilog=examples("scope all"))
-def all_(team: TeamName = None, as_json: AsJson = False) -> None:
+def all_(device: Device = None, team: TeamName = None, as_json: AsJson = False) -> None:
     """Work in every folder of this device."""
-    _change(team, [], lambda own, _: own.reset(judging.ALL, []), as_json)
+    _change(team, device, "all", [], as_json)
 
 
 @scope.command(epilog=examples("scope only ~/work"))
-def only(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+def only(
+    folders: Folders, device: Device = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
     """Work in these folders alone, not even in the team's projects elsewhere."""
-    _change(team, folders, lambda own, named: own.reset(judging.ONLY, named), as_json)
+    _change(team, device, "only", folders, as_json)
 
 
 @scope.command("except", epilog=examples("scope except ~/personal"))
-def except_(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+def except_(
+    folders: Folders, device: Device = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
     """Work everywhere but in these folders."""
-    _change(team, folders, lambda own, named: own.reset(judging.EXCEPT, named), as_json)
+    _change(team, device, "except", folders, as_json)
 
 
 @scope.command(epilog=examples("scope reset"))
-def reset(team: TeamName = None, as_json: AsJson = False) -> None:
+def reset(device: Device = None, team: TeamName = None, as_json: AsJson = False) -> None:
     """Go back to the team's projects alone."""
-    _change(team, [], lambda own, _: own.reset(judging.PROJECTS, []), as_json)
+    _change(team, device, "reset", [], as_json)
 
 
 @scope.command(epilog=examples("scope add ~/scratch"))
-def add(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+def add(
+    folders: Folders, device: Device = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
     """Add to the allowed folders; after `scope except`, to the exceptions."""
-    _change(team, folders, Scope.add, as_json)
+    _change(team, device, "add", folders, as_json)
 
 
 @scope.command(epilog=examples("scope remove ~/scratch"))
-def remove(folders: Folders, team: TeamName = None, as_json: AsJson = False) -> None:
+def remove(
+    folders: Folders, device: Device = None, team: TeamName = None, as_json: AsJson = False
+) -> None:
     """Take folders out of whichever list holds them."""
-    _change(team, folders, Scope.remove, as_json, must_exist=False)
+    _change(team, device, "remove", folders, as_json)
 
 
 @scope.command(epilog=examples("scope allow .", "scope allow --project billing"))
 def allow(
-    folders: OrHere = None, project: Project = None, team: TeamName = None, as_json: AsJson = False
+    folders: OrHere = None,
+    project: Project = None,
+    device: Device = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Turn kdgit on in a folder or a project."""
     if project:
         _choose(team, folders, project, "on", as_json)
     else:
-        _change(team, _checkouts(folders or [Path()]), Scope.allow, as_json)
+        _change(team, device, "allow", folders or [], as_json)
 
 
 @scope.command(epilog=examples("scope decline .", "scope decline --project billing"))
 def decline(
-    folders: OrHere = None, project: Project = None, team: TeamName = None, as_json: AsJson = False
+    folders: OrHere = None,
+    project: Project = None,
+    device: Device = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Turn kdgit off in a folder or a project, and hear no more of it."""
     if project:
         _choose(team, folders, project, "off", as_json)
     else:
-        _change(team, folders or _checkouts([Path()]), Scope.decline, as_json)
+        _change(team, device, "decline", folders or [], as_json)
 
 
 @scope.command(epilog=examples("scope always billing acme-", "scope always acme- --remove"))
@@ -132,23 +148,25 @@ def _checkouts(folders: list[Path]) -> list[Path]:
 
 
 def _change(
-    team: str | None,
-    folders: list[Path],
-    change: Callable[[Scope, list[str]], None],
-    as_json: bool,
-    *,
-    must_exist: bool = True,
+    team: str | None, device: str | None, name: str, folders: list[Path], as_json: bool
 ) -> None:
     require_person("Changing the scope")
-    named = list(dict.fromkeys(str(folder.expanduser().resolve()) for folder in folders))
-    for folder in named:
-        if must_exist and not os.path.isdir(folder):
-            raise KdgitError(f"{folder} is not a folder.", "For a project, use --project NAME.")
-    with cycle.working_on(select_team(team)) as device:
-        own = Scope.of(device.team.settings)
-        change(own, named)
-        device.team.change_settings({("scope", key): value for key, value in vars(own).items()})
-    _show(device.team, named[0] if named else os.getcwd(), as_json)
+    if device:
+        from kdgit.cli import session
+
+        if not all(
+            str(folder).startswith(("/", "~"))
+            for folder in folders or [Path()] * (name in ("allow", "decline"))
+        ):
+            raise typer.BadParameter("For another device, give folders from / or from '~'.")
+        order = {"action": "scope", "change": name, "folders": list(map(str, folders))}
+        return session.order(team, device, order, as_json)
+    if name == "allow" or (name == "decline" and not folders):
+        folders = _checkouts(folders or [Path()])
+    scoping.change(chosen := select_team(team), name, folders)
+    return _show(
+        chosen, str(folders[0].expanduser().resolve()) if folders else os.getcwd(), as_json
+    )
 
 
 def _choose(

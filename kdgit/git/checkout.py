@@ -32,6 +32,13 @@ def is_committed(file: Path) -> bool:
     return not done.returncode and not done.stdout
 
 
+def uncommitted(folder: Path) -> list[str]:
+    """New files too, but not other checkouts that lie within."""
+    asked = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall")
+    listed = process.fields(process.git(folder, *_INERT, *asked, env=_as_the_person()))
+    return [each[3:] for each in listed if not each.endswith("/")]
+
+
 def ignored(folder: Path, paths: list[str]) -> list[str]:
     """By the person's own configuration too, since that decides what they commit."""
     done = process.attempt(folder, *_INERT, "check-ignore", "--", *paths, env=_as_the_person())
@@ -101,7 +108,7 @@ def commit_of(folder: Path, revision: str) -> str:
     asked = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     done = process.attempt(folder, *_INERT, *asked)
     if done.returncode:
-        raise KdgitError(f"{folder} has no commit {revision}.", "Give a checkout of the team repo.")
+        raise KdgitError(f"{folder} has no commit {revision}.", "Give a checkout that has it.")
     return process.text(done.stdout).strip()
 
 

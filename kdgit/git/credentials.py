@@ -28,6 +28,21 @@ def environment(store: Path, url: str) -> Iterator[dict[str, str]]:
         yield env | ssh.shared_connection(url, env, dict(settings).get("core.sshcommand"))
 
 
+def stored_login(url: str) -> bytes | None:
+    """USER:PASSWORD, from the person's own credential helper."""
+    env = {k: v for k, v in process.environment().items() if k != "GIT_CONFIG_GLOBAL"}
+    asked = f"url={url}\n\n".encode()
+    said = process.attempt(
+        Path("/"), "credential", "fill", stdin=asked, env=env | {"GIT_ASKPASS": ""}
+    )
+    fields = dict(line.partition(b"=")[::2] for line in said.stdout.splitlines())
+    return (
+        b"%b:%b" % (fields.get(b"username", b""), fields[b"password"])
+        if fields.get(b"password")
+        else None
+    )
+
+
 def user_config(folder: Path, *args: str, url: str = "") -> list[str]:
     """Read the configuration as the user's own git would. A broken file gives nothing."""
     env = {k: v for k, v in process.environment().items() if not k.startswith("GIT_CONFIG_")}

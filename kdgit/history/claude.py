@@ -21,7 +21,7 @@ from kdgit.history.entries import (
     text,
     texts,
 )
-from kdgit.runtime import prompts, wire
+from kdgit.runtime import mod, prompts, wire
 
 _UUID = 36
 _COMMAND = re.compile(r"<command-(name|args)>([^<]*)")
@@ -114,7 +114,9 @@ def _attachment(id: str, attachment: Line, transcript: Transcript) -> Iterator[E
 
 
 def _typed(said: str, line: Line) -> str:
-    if table(line.get("origin")).get("kind", "human") != "human":
+    origin = table(line.get("origin"))
+    is_from_the_chat = origin.get("name") == mod.PLUGIN and origin.get("asUser")
+    if origin.get("kind", "human") != "human" and not is_from_the_chat:
         return ""
     if said.startswith("<command-"):
         parts = dict(_COMMAND.findall(said))

@@ -28,7 +28,7 @@ def resolve(circle: Circle, text: str) -> Recipient:
     found = [
         _session(each)
         for each in known
-        if (not slash or each["person"] in named) and _is_meant(each["session"], part)
+        if (not slash or each["person"] in named) and is_meant(each["session"], part)
     ]
     if not slash:
         projects = [name for name in circle.projects if name == text.removeprefix(_PROJECT)]
@@ -57,7 +57,7 @@ def is_session(circle: Circle, text: str) -> bool:
         return False
 
 
-def _is_meant(session: str, part: str) -> bool:
+def is_meant(session: str, part: str) -> bool:
     at_an_end = session.startswith(part) or session.endswith(part)
     return session == part or (len(part) >= _SHORTEST_PART and at_an_end)
 

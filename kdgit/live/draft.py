@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from kdgit.live import presence, trace
+from kdgit.live import offers, presence, trace
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import Inbox
 from kdgit.live.outgoing import Outgoing
@@ -21,6 +21,7 @@ class Draft:
         self._circle = circle
         self._post = Outgoing(circle)
         self.presence = presence.own(circle)
+        self._offer = offers.own(circle)
         with Inbox(circle).locked():
             self.letters = self._post.entries()
             self.has_new_mail = self._post.has_queued()
@@ -30,6 +31,11 @@ class Draft:
         self.usage_stamp = (
             caches.stamp(circle.team.path / OWN_HOURS) if circle.shares_usage else None
         )
+
+    @property
+    def is_in_use(self) -> bool:
+        """A device that takes orders must be seen to be there."""
+        return bool(self.presence["sessions"] or self._offer)
 
     @property
     def has_mail(self) -> bool:
@@ -50,7 +56,9 @@ class Draft:
         news = [trace.is_worth_a_push(*part) for part in self._trace.values()]
         parts = [(at, len(data)) for at, data in self._trace.values()]
         return {
-            "change": _digest(lasting, versions),
+            "change": _digest(
+                lasting, versions, self._offer and [self._offer, sorted(self._circle.members)]
+            ),
             "detail": _digest(sessions, self.presence["last_hook"], self.letters, self._traced),
             "trace": _digest([*filter(None, news)]) if any(news) else "",
             "mail": _digest(self.letters, self._receipts, self._traced, parts),
@@ -60,6 +68,10 @@ class Draft:
     def receipts(self) -> list[str]:
         """One that is no longer asked for can go with the next push."""
         return [f"{id} {state}" for each in self._receipts.values() for id, state in each.items()]
+
+    def whole_presence(self, lease: float) -> Payload:
+        offer = {"offer": offers.sealed(self._circle, self._offer)} if self._offer else {}
+        return self.presence | offer | {"lease": lease, "stopped": presence.stopped(self._circle)}
 
     def usage(self) -> Payload:
         """Empty, to take back what was shared."""

@@ -5,7 +5,7 @@ import shutil
 from kdgit import progress
 from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.home import Team
-from kdgit.live import presence, publishing, reading, state, trace
+from kdgit.live import inbox, presence, publishing, reading, state, trace
 from kdgit.live.circle import Circle
 from kdgit.live.draft import Draft
 from kdgit.live.inbox import Inbox
@@ -29,8 +29,8 @@ def take_in(link: Link, listing: dict[str, str], poll: float) -> list[float]:
 
 def settle(circle: Circle, peers: Peers | None = None) -> None:
     presence.end_dead_sessions(circle)
-    with (inbox := Inbox(circle)).locked():
-        inbox.sort_out()
+    with (box := Inbox(circle)).locked():
+        box.sort_out()
         Outgoing(circle).settle(peers)
 
 
@@ -41,8 +41,8 @@ def prune(circle: Circle) -> None:
         return
     shutil.rmtree(store, ignore_errors=True)
     trace.prune(circle)
-    with (inbox := Inbox(circle)).locked():
-        inbox.prune()
+    with (box := Inbox(circle)).locked():
+        box.prune()
         Outgoing(circle).prune()
 
 
@@ -64,6 +64,11 @@ def after_sync(team: Team) -> None:
 
                 team_usage.after_sync(circle)
             _once(circle, push=True, tidy=True)
+            if (team.path / inbox.CONTROL).exists():
+                from kdgit.live import obeying
+
+                if obeying.obey(circle):
+                    _once(Circle(team), push=True, tidy=False)
     except KdgitError as error:
         progress.warn(str(error))
 

@@ -24,8 +24,16 @@ from kdgit.sync import sealing
 Letter = dict[str, Any]
 
 DELIVERED, SHOWN, ENDED, UNREADABLE = ("delivered", "shown", "ended", "unreadable")
+MESSAGE, SHARE, ORDER, OUTCOME, CHAT = "message", "share", "order", "outcome", "chat"
+BETWEEN_DEVICES = (ORDER, OUTCOME, CHAT)
+"""Of one person. They are not listed as mail."""
+CONTROL = "state/mail/control"
+CHATS = "state/live/chats"
 KEPT_SECONDS = 30 * 86_400
 """Longer than a letter can travel, so that none is stored a second time."""
+_CONTROL_SECONDS = 2 * 86_400
+"""An order is void after ten minutes, so none can be obeyed again once it is forgotten."""
+_CHAT_SECONDS = 3_600
 _KNOCK_AFTER = 15
 
 
@@ -38,6 +46,7 @@ class Inbox:
     def __init__(self, circle: Circle) -> None:
         self._circle = circle
         self._stored = circle.team.mail / "in"
+        self._control = circle.team.path / CONTROL
         self._waiting = circle.team.path / pulse.WAITING
         self._shown = circle.team.path / letters.SHOWN
 
@@ -53,7 +62,11 @@ class Inbox:
         if not sender.may_speak and sender.person != own.person:
             return
         for entry in mail["letters"]:
-            if own.id in entry["to"] and not self._file(entry["id"]).exists():
+            if (
+                own.id in entry["to"]
+                and not self._file(entry["id"]).exists()
+                and not (self._shown / entry["id"]).exists()
+            ):
                 with suppress(ValueError, RecursionError):
                     letter = self._opened(sender, entry)
                     self.store(letter | {"sent": letter["sent"] + shift})
@@ -62,14 +75,20 @@ class Inbox:
         """The record comes last: it is what a receipt promises."""
         id = letter["id"]
         if self._file(id).exists():
-            return
+            return None
         letter = letter | {"received": time.time()}
+        if letter["kind"] in (*BETWEEN_DEVICES, SHARE) and not letter["to"]["session"]:
+            disk.write(str(self._shown / id), "")
+        if letter["kind"] == CHAT:
+            return self._keep_chat(letter)
         if id not in self._waiting_ids() and not (self._shown / id).exists():
             for box in self._boxes_for(letter):
                 files.write_json(self._waiting / box / id, letter)
-        files.write_json(self._file(id), letter)
+        folder = self._control if letter["kind"] in BETWEEN_DEVICES else self._stored
+        files.write_json(folder / f"{id}.json", letter)
         sender, took = letter["from"]["person"], max(0, letter["received"] - letter["sent"])
         pulse.trace(self._circle.folder, "mail", "received", took, f"{id} from {sender}")
+        return None
 
     def states(self, ids: list[str]) -> dict[str, str]:
         # A hook moves a letter from the one folder to the other, so they are read in that order.
@@ -79,7 +98,12 @@ class Inbox:
     def letters(self) -> list[Letter]:
         """Oldest first, each with its state."""
         states = self.states([file.stem for file in self._stored.glob("*.json")])
-        found = [wire.load(str(self._file(id))) | {"state": state} for id, state in states.items()]
+        found: list[Letter] = [
+            wire.load(str(self._file(id))) | {"state": state} for id, state in states.items()
+        ]
+        found = [
+            each for each in found if each.get("kind") != SHARE or time.time() < each["expires"]
+        ]
         return sorted((each for each in found if "id" in each), key=lambda each: each["received"])
 
     def mark_read(self, id: str) -> None:
@@ -102,12 +126,17 @@ class Inbox:
     def prune(self) -> None:
         for pattern, seconds in (
             ("in/*", KEPT_SECONDS),
+            ("control/*", _CONTROL_SECONDS),
+            ("../live/chats/*", _CHAT_SECONDS),
             ("shown/*", KEPT_SECONDS),
             ("waiting/*/*", LIFETIME),
         ):
             for file in self._circle.team.mail.glob(pattern):
                 if disk.age(str(file)) > seconds:
                     file.unlink(missing_ok=True)
+        for file in self._stored.glob("*.json"):
+            if (letter := wire.load(str(file))).get("lines") and letter["expires"] < time.time():
+                files.write_json(file, letter | {"lines": []})
         for box in self._waiting.glob("*"):
             idle = disk.age(str(box)) > LIFETIME and not disk.entries(str(box))
             if idle and not sessions.living(self._circle.folder, box.name):
@@ -123,8 +152,23 @@ class Inbox:
             raise ValueError("it is not a letter of that sender")
         if not time.time() <= said["expires"] + SKEW:
             raise ValueError("it has expired")
-        signed = {"person": sender.person, "device": sender.name}
+        needs = {ORDER: "order", OUTCOME: "outcome", CHAT: "lines", SHARE: "lines"}.get(
+            said["kind"], "text"
+        )
+        is_own = sender.person == self._circle.require_own().person
+        # A teammate's order is kept, so that it can be refused.
+        if needs not in said or (said["kind"] in (OUTCOME, CHAT) and not is_own):
+            raise ValueError("it is not a letter of that kind")
+        if said["kind"] in (ORDER, CHAT, SHARE):
+            said["to"]["session"] = None
+        signed = {"person": sender.person, "device": sender.name, "device_id": sender.id}
         return dict(said) | {"id": entry["id"], "from": said["from"] | signed}
+
+    def _keep_chat(self, letter: Letter) -> None:
+        """Only the newest of a session."""
+        file = self._circle.team.path / CHATS / str(letter["from"]["session"])
+        if letter["expires"] >= wire.load(str(file)).get("expires", 0):
+            files.write_json(file, letter, durable=False)
 
     def _boxes_for(self, letter: Letter) -> list[str]:
         to, sender = letter["to"], letter["from"]
@@ -157,7 +201,8 @@ class Inbox:
         return {id for box in boxes for id in disk.entries(f"{self._waiting}/{box}")}
 
     def _file(self, id: str) -> Path:
-        return self._stored / f"{id}.json"
+        file = self._control / f"{id}.json"
+        return file if file.exists() else self._stored / f"{id}.json"
 
 
 def _knock_again(session: dict[str, Any], waiting: list[Path]) -> None:
@@ -185,4 +230,5 @@ def described(letter: Letter) -> dict[str, Any]:
         "received": clock.timestamp(letter["received"]),
         "state": "missed" if letter["state"] == ENDED else letter["state"],
         "text": letter["text"],
+        **({"lines": letter["lines"]} if letter["kind"] == SHARE else {}),
     }

@@ -43,10 +43,13 @@ class Outgoing:
         found = (wire.load(str(file)) for file in self._open.glob("*.json"))
         return sorted(filter(None, found), key=lambda record: record["letter"]["sent"])
 
-    def since(self, start: float) -> list[Record]:
+    def since(
+        self, start: float, kinds: tuple[str, ...] = (inbox.MESSAGE, inbox.SHARE)
+    ) -> list[Record]:
         recent = (f for f in self._closed.glob("*.json") if f.stat().st_mtime >= start)
         found = [*filter(None, (wire.load(str(file)) for file in recent)), *self.open()]
         found = [record for record in found if record["letter"]["sent"] >= start]
+        found = [record for record in found if record["letter"]["kind"] in kinds]
         return sorted(found, key=lambda record: record["letter"]["sent"])
 
     def find(self, id: str) -> Record:
@@ -54,6 +57,9 @@ class Outgoing:
 
     def save(self, record: Record) -> None:
         files.write_json(self._open / f"{record['letter']['id']}.json", record)
+
+    def withdraw(self, id: str) -> None:
+        (self._open / f"{id}.json").unlink(missing_ok=True)
 
     def entries(self) -> list[Payload]:
         """For the mail ref. `letter` stands where `sealed` will."""
@@ -134,11 +140,16 @@ class Outgoing:
     def _close_if_over(self, record: Record) -> None:
         letter, states = record["letter"], set(record["devices"].values())
         if states & {*_ON_ITS_WAY, DELIVERED} and not (SHOWN in states and _is_to_a_person(letter)):
-            return
+            return None
+        if letter["kind"] in (inbox.CHAT, inbox.OUTCOME):
+            return self.withdraw(letter["id"])
         if state_of(record) == BOUNCED:
             self._bounce(record)
+        if letter["kind"] == inbox.SHARE:
+            self.save(record | {"letter": letter | {"lines": []}})
         disk.make_folder(str(self._closed))
         (self._open / f"{letter['id']}.json").replace(self._closed / f"{letter['id']}.json")
+        return None
 
     def _bounce(self, record: Record) -> None:
         letter = record["letter"]
@@ -147,6 +158,8 @@ class Outgoing:
         pulse.trace(
             self._circle.folder, "mail", BOUNCED, time.time() - letter["sent"], letter["id"]
         )
+        lost = {"order": letter["id"], "state": "expired", "session": None}
+        outcome = {"kind": inbox.OUTCOME, "outcome": lost, "text": missed}
         Inbox(self._circle).store(
             {
                 "id": inbox.letter_id("kdgit", letter["id"]),
@@ -157,6 +170,7 @@ class Outgoing:
                 | {"project": None},
                 "text": f"{missed}\nIt began: {start}",
             }
+            | (outcome if letter["kind"] == inbox.ORDER else {})
         )
 
 
@@ -176,4 +190,5 @@ def reason(record: Record) -> str | None:
 
 
 def _is_to_a_person(letter: inbox.Letter) -> bool:
-    return bool(letter["to"]["person"] and not letter["to"]["session"])
+    is_mail = letter["kind"] not in inbox.BETWEEN_DEVICES
+    return bool(is_mail and letter["to"]["person"] and not letter["to"]["session"])

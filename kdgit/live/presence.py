@@ -79,6 +79,7 @@ def devices(circle: Circle) -> list[Row]:
             "same_policy": said["policy"] == circle.policy if said else None,
             "last_sync": _time(said.get("last_sync"), shift),
             "last_hook": _time(said.get("last_hook"), shift),
+            "online": live,
             **_age(said.get("sent"), shift),
             "sessions": [_row(member, s, said, shift, live) for s in said.get("sessions", [])],
             "stopped": [_stopped_row(member, each, shift) for each in said.get("stopped", [])],

@@ -3,7 +3,7 @@
 import time
 
 from kdgit.errors import RefsRefused
-from kdgit.live import payloads, presence, state
+from kdgit.live import payloads, state
 from kdgit.live.draft import Draft
 from kdgit.live.inbox import Inbox
 from kdgit.live.link import Link
@@ -25,7 +25,7 @@ def need(link: Link, draft: Draft, pace: Pace, *, insist: bool = False) -> Need:
     lacks_mail = _lacks_mail(link, draft)
     if draft.has_new_mail or (lacks_mail and draft.carries_letters):
         return Need.MAIL
-    renewal = pace.renewal if draft.presence["sessions"] else pace.idle_renewal
+    renewal = pace.renewal if draft.is_in_use else pace.idle_renewal
     if not pushed or lacks_mail or _is_off(link, PRESENCE, renewal):
         return Need.CHANGE
     if digests["change"] != pushed["change"] or set(draft.receipts()) - set(pushed["receipts"]):
@@ -37,7 +37,7 @@ def need(link: Link, draft: Draft, pace: Pace, *, insist: bool = False) -> Need:
 def publish(link: Link, draft: Draft, lease: float, *, tidy: bool) -> None:
     """`tidy` says that the roster is current, so that other devices' refs can be judged."""
     started, digests = time.perf_counter(), draft.digests()
-    bodies = {PRESENCE: draft.presence | {"lease": lease, "stopped": presence.stopped(link.circle)}}
+    bodies = {PRESENCE: draft.whole_presence(lease)}
     changed = digests["mail"] != link.record.pushed.get("mail")
     if _lacks_mail(link, draft) or (changed and MAIL in link.record.own):
         bodies[MAIL] = draft.mail()

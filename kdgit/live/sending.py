@@ -8,9 +8,10 @@ from kdgit import clock
 from kdgit.errors import KdgitError
 from kdgit.home import home
 from kdgit.live import addresses, exchange, inbox, outgoing
+from kdgit.live.addresses import Recipient
 from kdgit.live.caller import Caller
 from kdgit.live.circle import Circle
-from kdgit.live.inbox import Inbox
+from kdgit.live.inbox import Inbox, Letter
 from kdgit.live.outgoing import Outgoing, Record
 from kdgit.live.payloads import LIFETIME
 from kdgit.notes import secrets
@@ -42,33 +43,41 @@ def queue(
 ) -> tuple[Record, str | None]:
     """Safe on this disk, and delivered if it is for this machine."""
     own = circle.require_own()
-    _check_text(text, allow_secret)
+    check_text(text, allow_secret)
     recipient = addresses.resolve(circle, to)
     if not own.may_speak and recipient.person != own.person:
         raise KdgitError(f"{own.person} is a viewer, and cannot write to others.", "Ask an admin.")
     if caller.session and recipient.session == caller.session and recipient.devices == [own.id]:
         raise KdgitError(f"{recipient.address} is this session.", "`kdgit peers` lists the others.")
-    nonce, now = randomness.token_hex(16), time.time()
+    lifetime = LIFETIME if recipient.person else _PROJECT_LIFETIME
+    letter = new_letter(circle, caller, recipient, lifetime, text.strip())
+    return post(circle, caller, recipient, letter), recipient.caveat
+
+
+def new_letter(circle: Circle, caller: Caller, to: Recipient, lifetime: float, text: str) -> Letter:
+    own, nonce, now = circle.require_own(), randomness.token_hex(16), time.time()
     sender = {"session": caller.session, "agent": caller.agent, "project": caller.project}
-    letter = {
+    return {
         "id": inbox.letter_id(own.person, nonce),
-        "kind": "message",
+        "kind": inbox.MESSAGE,
         "nonce": nonce,
         "sent": now,
-        "expires": now + (LIFETIME if recipient.person else _PROJECT_LIFETIME),
-        "from": {"person": own.person, "device": own.name, **sender},
-        "to": {key: getattr(recipient, key) for key in ("person", "session", "project")},
-        "text": text.strip(),
+        "expires": now + lifetime,
+        "from": {"person": own.person, "device": own.name, "device_id": own.id, **sender},
+        "to": {key: getattr(to, key) for key in ("person", "session", "project")},
+        "text": text,
     }
-    devices = dict.fromkeys(recipient.devices, outgoing.QUEUED)
-    record = {"letter": letter, "address": recipient.address, "devices": devices}
-    post = Outgoing(circle)
+
+
+def post(circle: Circle, caller: Caller, to: Recipient, letter: Letter) -> Record:
+    devices = dict.fromkeys(to.devices, outgoing.QUEUED)
+    record, box = {"letter": letter, "address": to.address, "devices": devices}, Outgoing(circle)
     with Inbox(circle).locked():
-        _check_limits(post, caller, record)
-        post.save(record)
-        pulse.trace(circle.folder, "mail", "queued", 0, f"{letter['id']} to {recipient.address}")
-        post.settle()
-        return _reloaded(circle, record), recipient.caveat
+        _check_limits(box, caller, record)
+        box.save(record)
+        pulse.trace(circle.folder, "mail", "queued", 0, f"{letter['id']} to {to.address}")
+        box.settle()
+        return _reloaded(circle, record)
 
 
 def described(circle: Circle, record: Record) -> dict[str, Any]:
@@ -101,7 +110,7 @@ def _reloaded(circle: Circle, record: Record) -> Record:
     return Outgoing(circle).find(record["letter"]["id"]) or record
 
 
-def _check_text(text: str, allow_secret: bool) -> None:
+def check_text(text: str, allow_secret: bool) -> None:
     if not text.strip():
         raise KdgitError("The message is empty.", "Give its text.")
     if len(text.strip()) > LONGEST:
@@ -122,7 +131,7 @@ def _check_limits(post: Outgoing, caller: Caller, new: Record) -> None:
             "Too many of this device's messages are still unread or on their way.",
             "`kdgit inbox --sent` lists them. Check `kdgit daemon status`, and try again later.",
         )
-    if not caller.agent:
+    if not caller.agent or new["letter"]["kind"] != inbox.MESSAGE:
         return
     now = new["letter"]["sent"]
     own = [
@@ -142,5 +151,6 @@ def _check_limits(post: Outgoing, caller: Caller, new: Record) -> None:
 
 def _size(record: Record) -> int:
     """A little more than it takes in the mail ref."""
-    text = record["letter"]["text"].encode(errors="replace")
+    letter = record["letter"]
+    text = f"{letter['text']}{letter.get('lines', '')}".encode(errors="replace")
     return 1_200 + 2 * len(text) + 200 * len(record["devices"])

@@ -63,3 +63,20 @@ def context_use(used: int | None, window: int | None) -> str:
 
 def since(timestamp: str | None) -> str:
     return ago(time.time() - datetime.fromisoformat(timestamp).timestamp()) if timestamp else "-"
+
+
+def targets(found: list[Row]) -> list[str]:
+    lines = []
+    for each in found:
+        state = "this device" if each["this_device"] else "online" if each["online"] else "offline"
+        lines.append(f"{plain(each['device'])} ({each['device_id'][:8]}), {state}")
+        lines += ["  takes no requests; run there: kdgit config set session.remote true"] * (
+            not each["obeys"]
+        )
+        lines += [f"  folder {f['folder']} ({f['project']})" for f in each["folders"]]
+        for job in each["jobs"]:
+            lines.append(
+                f"  session {job['job']} in {job['folder']}, "
+                + ("running" if job["running"] else "stopped")
+            )
+    return lines

@@ -14,6 +14,7 @@ from kdgit.live.circle import Circle
 from kdgit.live.draft import Draft
 from kdgit.live.link import Link
 from kdgit.live.pace import Need, Pace
+from kdgit.live.steward import Steward
 from kdgit.policy import layout
 from kdgit.runtime import pulse
 from kdgit.sync import caches, cycle, handoffs, invites, upgrade
@@ -62,6 +63,7 @@ class Worker(threading.Thread):
         self._backoffs = {"main": Backoff(), "live": Backoff()}
         self._link: Link | None = None
         self._pace: Pace | None = None
+        self._steward = Steward(lambda error: self._report("orders", error))
         self._tip: str | None = None
         self._tried: tuple[object, float] = (None, 0)
         self._synced = time.monotonic()
@@ -91,10 +93,12 @@ class Worker(threading.Thread):
     def _turn(self) -> float:
         """Gives the seconds until there is more to do."""
         link, pace = self._current()
+        self._steward.look(link.circle)
         need = self._need(link, pace)
         if (began := time.time()) >= pace.next_look(need, began) or began < pace.looked:
             self._visit(link, began)
             link, pace = self._current()
+            self._steward.look(link.circle)
             need = self._need(link, pace)
         return pace.next_look(need, time.time()) - time.time()
 
@@ -118,7 +122,7 @@ class Worker(threading.Thread):
         with link.round():
             exchange.settle(link.circle)
             draft = Draft(link.circle, link.peers)
-            if draft.presence["sessions"] or draft.has_new_mail:
+            if draft.is_in_use or draft.has_new_mail:
                 self.used = time.monotonic()
             return (
                 Need.NONE

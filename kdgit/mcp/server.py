@@ -151,4 +151,35 @@ def build(team: str | None) -> MCPServer:
         with tools(ctx) as kdgit:
             return kdgit.past().overview(what, project, limit)
 
+    @reading
+    def session_targets(ctx: Context) -> str:
+        """The user's devices, the folders where each can start a session, and those sessions."""
+        with tools(ctx) as kdgit:
+            return kdgit.targets()
+
+    @server.tool(structured_output=False)
+    def session_spawn(
+        ctx: Context,
+        folder: Annotated[str, Field(description="Exactly as session_targets gives it.")],
+        prompt: Annotated[str, Field(max_length=8_000)],
+        device: Annotated[str | None, Field(description="This one, if left out.")] = None,
+    ) -> str:
+        """Start a new background session of Claude Code on one of the user's devices."""
+        with tools(ctx) as kdgit:
+            return kdgit.spawn(device, folder, prompt)
+
+    @server.tool(structured_output=False)
+    def session_control(
+        ctx: Context, action: Literal["stop", "start", "remove"], session: str
+    ) -> str:
+        """Stop one of the user's background sessions, start it again, or remove a stopped one."""
+        with tools(ctx) as kdgit:
+            return kdgit.control(action, session)
+
+    @adding
+    def bettercompact(ctx: Context) -> str:
+        """Compact this session and lose nothing. Use it when the context is nearly full."""
+        with tools(ctx) as kdgit:
+            return kdgit.compact()
+
     return server

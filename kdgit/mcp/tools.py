@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from kdgit.errors import KdgitError
 from kdgit.history import questions, remembering
-from kdgit.home import select_team
-from kdgit.live import caller, exchange, handing_off, outgoing, presence, sending, wording
+from kdgit.home import home, select_team
+from kdgit.live import caller, exchange, handing_off, orders, outgoing, presence, sending, wording
 from kdgit.live.circle import Circle
 from kdgit.mcp.past import Past
-from kdgit.runtime import citations
+from kdgit.runtime import citations, compaction
 from kdgit.runtime.recollections import Reach
-from kdgit.runtime.turn import fitting
+from kdgit.runtime.turn import Session, fitting
 from kdgit.sync import authoring
 from kdgit.sync.shelf import Shelf
 
@@ -105,6 +105,28 @@ class Tools:
             f"Context used: {used:,} tokens{of}." if used else "Context used: not known yet."
         )
         return "\n".join([*lines, *(f"Claims {file}" for file in _files(own[0]))])
+
+    def targets(self) -> str:
+        return "\n".join(wording.targets(orders.targets(exchange.catch_up(self._circle())[0])))
+
+    def spawn(self, device: str | None, folder: str, prompt: str) -> str:
+        circle = self._circle()
+        return self._queued(
+            circle, orders.spawn(circle, self._caller, device, folder, prompt, None)
+        )
+
+    def control(self, action: str, session: str) -> str:
+        circle = self._circle()
+        return self._queued(circle, orders.about_a_session(circle, self._caller, action, session))
+
+    def compact(self) -> str:
+        if not self._caller.session:
+            raise KdgitError("No hook has reported this session.", "Ask the user to type /compact.")
+        return compaction.begin(Session(str(home()), self._caller.session))
+
+    def _queued(self, circle: Circle, id: str) -> str:
+        orders.outcome(circle, id, 0)
+        return f"Request {id} is queued. Its outcome comes as a message, so do not wait or poll."
 
     def past(self) -> Past:
         here = questions.project_or_folder(self._caller.project or "", self._caller.root or "")

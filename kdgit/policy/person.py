@@ -19,6 +19,7 @@ GUARD = {
         "kdgit scope {all,only,except,reset,add,remove,allow,decline,always}",
         "kdgit rule {add,off,on,rm}",
         "kdgit package {add,set,use,rm}",
+        "kdgit session {say,share}",
         "kdgit agents uninstall",
         "kdgit daemon {stop,install,uninstall}",
         "kdgit {invite,upgrade}",

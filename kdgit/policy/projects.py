@@ -11,7 +11,7 @@ from kdgit.policy import globs, validity
 from kdgit.runtime import project
 from kdgit.trust import paths
 
-_OF_MEMORY = ("store", "note_folders", "aliases", "components", "governance")
+_OF_MEMORY = ("store", "note_folders", "aliases", "components", "governance", "tickets")
 
 
 def check_name(name: str) -> str:

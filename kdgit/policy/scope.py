@@ -54,6 +54,11 @@ class Scope:
         self._forget(folders)
         self.declined += folders
 
+    def summary(self) -> str:
+        lists = ((kind, getattr(self, kind)) for kind in ("allowed", "excepted", "declined"))
+        named = (f"{kind} {', '.join(folders)}" for kind, folders in lists if folders)
+        return "; ".join([DESCRIPTIONS[self.mode], *named])
+
     def _forget(self, folders: list[str]) -> None:
         for listed in (self.allowed, self.excepted, self.declined):
             listed[:] = [folder for folder in listed if folder not in folders]

@@ -140,6 +140,12 @@ SETTINGS = {
         "The fit that a note needs by words; higher is quieter. `kdgit recall` shows fits.",
     ),
     "remote": Setting("", _remote, (DEVICE,), "The address of the team repo."),
+    "session.remote": Setting(
+        False,
+        _BOOLEAN,
+        (DEVICE,),
+        "Whether your own devices may run sessions here, read them, and change the scope.",
+    ),
     "sync.timeout": Setting(
         remote.DEFAULT_PATIENCE,
         _between(int, 1, 3600),

@@ -53,6 +53,12 @@ def guard_home(turn: "Turn", place: "Place") -> None:
     name = turn.home.rpartition("/")[2]
     for call in turn.calls:
         text = f"{call.subject} {call.folder} {call.paths}"
+        if ".dump.md" in text:
+            from kdgit.runtime import compaction
+
+            if compaction.is_about_the_dump(turn, call):
+                turn.allowed = "kdgit: the dump of bettercompact" * (len(turn.calls) == 1)
+                continue
         closed = "evidence" in text or "recollections" in text or "history.db" in text
         if closed or ((name in text or "KDGIT_HOME" in text) and may_write(call)):
             from kdgit.runtime import own_files

@@ -105,13 +105,21 @@ class _Effects:
         place, folder = self._place, self._place.team["folder"]
         subject = call.subject.replace("\0", "").encode(errors="replace").decode()
         values = {"subject": subject, "kdgit": folder, "kdmem": folder, "python": sys.executable}
-        env = {"CLAUDE_PROJECT_DIR": place.root, "KDGIT_PROJECT": place.project}
-        given = wire.dumps(call.event).encode() if rule["protocol"] else b""
+        env = programs.environment(folder, place.project, self._turn.session.name)
+        env["CLAUDE_PROJECT_DIR"] = place.root
+        given = wire.dumps(self._event(call)).encode() if rule["protocol"] else b""
         seconds = min(rule["timeout"], self._deadline - time.monotonic())
         if seconds <= 0:
             raise TimeoutError(f"other rules' programs used up the {SECONDS} s of this event")
         argv = programs.expand(rule["run"], values)
         return programs.run(argv, self._turn.folder, env, given, seconds)
+
+    def _event(self, call: "Call") -> "dict[str, object]":
+        """With what kdgit has made of it, so that no package needs a parser of its own."""
+        commands = [
+            {"words": each.words, "folder": each.folder} for each in call.commands(self._place)
+        ]
+        return call.event | {"kdgit": {"commands": commands, "paths": call.paths[-1:]}}
 
     def _interpret(self, rule: "Rule", call: "Call", code: int, out: str, err: str) -> None:
         if code == 2:

@@ -157,6 +157,34 @@ def _start_digest(turn: Turn, place: "Place") -> None:
         chats.start_digest(turn, place)
 
 
+def _greet_the_mod(turn: Turn, place: "Place") -> None:
+    if turn.agent == dialects.CLAUDE and turn.event.get("source") != "compact":
+        from kdgit.runtime import mod
+
+        mod.greet(turn.session)
+
+
+def _follow_a_compaction(turn: Turn, place: "Place") -> None:
+    if turn.session.read("compacting") is None:
+        return
+    from kdgit.runtime import compaction
+
+    if turn.name == "Stop":
+        compaction.at_a_turns_end(turn)
+    # Gemini CLI starts no session after it compacts, but then the prompts are forgotten.
+    elif turn.event.get("source") == "compact" or (
+        turn.agent == dialects.GEMINI and turn.session.read("prompts") is None
+    ):
+        compaction.give_back(turn)
+
+
+def _give_tickets(turn: Turn, place: "Place") -> None:
+    if place.project in place.team["tickets"]:
+        from kdgit.runtime import tickets
+
+        tickets.give(turn, place)
+
+
 _ANYWHERE = (_guard_own_files, _reset, _tell_the_person, pulse.end)
 _WITH_EFFECTS = (
     _apply_rules,
@@ -167,6 +195,8 @@ _WITH_EFFECTS = (
     checks.sweep,
     _give_recollections,
     _start_digest,
+    _greet_the_mod,
+    _give_tickets,
 )
 """Left out when `doctor` runs the hook."""
 _ALIVE = (pulse.keep_presence, pulse.keep_daemon)
@@ -177,13 +207,14 @@ _AFTER_A_COMMAND = (checks.sweep, checks.use_own_notes, checks.give_notes_on_err
 _STEPS: "dict[str, tuple[Step, ...]]" = {
     "SessionStart": (
         *(_reset, _tell_the_person, _apply_rules, pulse.watch_mail, *_ALIVE),
+        *(_greet_the_mod, _follow_a_compaction),
         *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_recollections),
-        *(checks.use_own_notes, _give_opening, checks.give_overview, checks.sweep),
+        *(checks.use_own_notes, _give_opening, _give_tickets, checks.give_overview, checks.sweep),
     ),
     "SubagentStart": (_give_prompts,),
     "PreCompact": (_reset,),
     "UserPromptSubmit": (
-        *(_apply_rules, _give_command, _tell_the_person, *_ALIVE),
+        *(_apply_rules, _give_command, _tell_the_person, *_ALIVE, _follow_a_compaction),
         *(_give_prompts, pulse.give_handoffs, pulse.give_mail, _give_recollections),
         *(checks.use_own_notes, _give_notes),
     ),
@@ -199,7 +230,10 @@ _STEPS: "dict[str, tuple[Step, ...]]" = {
     ),
     "PostToolUseFailure": (checks.note_reads, *_AFTER_A_COMMAND),
     "PermissionRequest": (_apply_rules, pulse.keep_presence),
-    "Stop": (_apply_rules, *_ALIVE, pulse.give_mail, pulse.remind, pulse.stay_busy),
+    "Stop": (
+        *(_apply_rules, *_ALIVE, _follow_a_compaction),
+        *(pulse.give_mail, pulse.remind, pulse.stay_busy),
+    ),
     "StopFailure": (pulse.keep_presence,),
     "Interrupt": (pulse.keep_presence,),
     "FileChanged": (pulse.wake,),

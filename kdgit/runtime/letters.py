@@ -34,6 +34,8 @@ def show(turn: "Turn", place: "Place", boxes: list[str]) -> None:
         writer = letter["from"]["person"], letter["from"]["session"]
         if writer == (place.team["user"], turn.session.name):
             continue  # It is for the person's other sessions.
+        if letter["kind"] == "typed" and turn.calls[0].tools:
+            continue  # It waits for the turn's end.
         text = _framed(letter)
         if (room := room - size(text)) < 0:
             break
@@ -51,10 +53,15 @@ def _put_away(turn: "Turn", folder: str, shown: "list[tuple[dict[str, Any], str]
 
 
 def _framed(letter: "dict[str, Any]") -> str:
+    if letter["kind"] in ("typed", "urgent"):
+        return f"[kdgit] The user writes, from kdgit's chat:\n{letter['text']}"
     text = phrases.quoted(letter["text"], f"kdgit inbox {letter['id']}")
     if letter["kind"] == "bounce":
         return f"[kdgit] A message of yours came back.\n{text}"
     sender = letter["from"]
+    if letter["kind"] == "outcome":
+        outcome = letter["outcome"]
+        return f"[kdgit] Your request {outcome['order']} is {outcome['state']}.\n{text}"
     agent = phrases.AGENTS.get(sender["agent"], "coding agent's")
     who = f"a {agent} session of {sender['person']}" if sender["agent"] else sender["person"]
     to = letter["to"]

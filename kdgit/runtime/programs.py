@@ -22,6 +22,17 @@ def expand(argv: list[str], values: dict[str, str]) -> list[str]:
     return [one(word) for word in argv]
 
 
+def environment(team_folder: str, project: str, session: str) -> dict[str, str]:
+    home, _, team = team_folder.rpartition("/teams/")
+    return {
+        "KDGIT_HOME": home,
+        "KDGIT_TEAM": team,
+        "KDGIT_PROJECT": project,
+        "KDGIT_SESSION": session,
+        "KDGIT_STATE": f"{team_folder}/state/packages",
+    }
+
+
 def run(
     argv: list[str], folder: str, env: dict[str, str], given: bytes, seconds: float
 ) -> tuple[int, str, str]:

@@ -34,7 +34,7 @@ STALE_HEARTBEAT = 30
 DAY = 86_400
 _MOST_WORDS = 100
 _OWN_SERVER = {"name": "plugin:kdgit:kdgit", "source": "plugin"}
-_UNASKED_TOOLS = ("memory_search", "memory_read", "peers", "context", "send")
+_UNASKED_TOOLS = ("memory_search", "memory_read", "peers", "context", "send", "bettercompact")
 
 
 def allow_own_tools(turn: "Turn", place: "Place") -> None:

@@ -6,6 +6,10 @@ import sys
 
 from kdgit.runtime import disk, pulse, snapshot
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 LOCK = "daemon/lock"
 LOG = "daemon/log"
 _STARTING = "daemon/starting"
@@ -15,7 +19,7 @@ _OF_AN_AGENT = (b"ANTHROPIC_", b"CLAUDE", b"CODEX_", b"GEMINI_", b"OPENAI_")
 _MARKS = (
     *(b"CLAUDECODE", b"CLAUDE_CODE_SESSION", b"CLAUDE_CODE_MESSAGING", b"CLAUDE_CODE_ENTRYPOINT"),
     *(b"CLAUDE_PID", b"CLAUDE_PROJECT_DIR", b"CLAUDE_PLUGIN", b"CODEX_SANDBOX", b"CODEX_THREAD"),
-    *(b"GEMINI_SESSION", b"KDGIT_TEAM", b"KDGIT_PERSONA"),
+    *(b"CLAUDE_JOB", b"CLAUDE_BG", b"GEMINI_SESSION", b"KDGIT_TEAM", b"KDGIT_PERSONA"),
 )
 
 
@@ -50,16 +54,18 @@ def command(mode: str) -> list[str]:
 
 
 def spawn(home: str, mode: str) -> int:
-    writes_digests = any(team.get("digests") for team in snapshot.load_all(home))
-    return start_alone(home, ["daemon", "run", mode], keeps_keys=writes_digests)
+    runs_agents = any(team.get("digests") or team.get("obeys") for team in snapshot.load_all(home))
+    return start_alone(home, ["daemon", "run", mode], keeps_keys=runs_agents)
+
+
+def without_marks(env: "Mapping[bytes, bytes]") -> dict[bytes, bytes]:
+    return {k: v for k, v in env.items() if not k.startswith(_MARKS) and k != b"GEMINI_CLI"}
 
 
 def start_alone(home: str, arguments: list[str], *, keeps_keys: bool) -> int:
     """It outlives the session, so it gets none of its marks, and its keys only to run an agent."""
-    dropped = _MARKS if keeps_keys else _MARKS + _OF_AN_AGENT
-    env = {
-        k: v for k, v in posix.environ.items() if not k.startswith(dropped) and k != b"GEMINI_CLI"
-    }
+    env = without_marks(posix.environ)
+    env = {k: v for k, v in env.items() if keeps_keys or not k.startswith(_OF_AN_AGENT)}
     env[b"KDGIT_HOME"] = home.encode(errors="surrogateescape")
     disk.make_folder(f"{home}/daemon")
     appending = posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND

@@ -32,6 +32,16 @@ _COMMANDS = {
     "project-allow": "scope allow --project={name}",
     "project-decline": "scope decline --project={name}",
     "send": "send -- {to} -",
+    "session-spawn": "session spawn --device={device} -- {folder} -",
+    "session-stop": "session stop -- {session}",
+    "session-start": "session start -- {session}",
+    "session-remove": "session remove -- {session}",
+    "session-say": "session say -- {session} -",
+    "session-say-now": "session say --now -- {session} -",
+    "session-share": "session share --to={to} -- {session}",
+    "device-allow": "scope allow --device={device} -- {folder}",
+    "device-decline": "scope decline --device={device} -- {folder}",
+    "device-remove": "scope remove --device={device} -- {folder}",
     "invite": "invite --role={role} -- {email}",
     "people-approve": "people approve --fingerprint={fingerprint} -- {email}",
     "people-decline": "people decline -- {email}",
@@ -51,6 +61,7 @@ def perform(source: Source, action: str, form: Form) -> str:
     if action == "note-put":
         form = {**form, "id": note_id(form)}
         given = _on_top_of_the_newest(source, form, given)
+    action += "-now" * (action == "session-say" and "now" in form)
     needed = [name for _, name, _, _ in Formatter().parse(_COMMANDS[action]) if name]
     if missing := [name for name in needed if not form.get(name, "").strip() or "\0" in form[name]]:
         raise KdgitError(f"Give the {missing[0]}.")

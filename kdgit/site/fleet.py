@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kdgit.live import wording
+from kdgit.live import orders, wording
 from kdgit.site.pages import Pages, Site
 from kdgit.site.source import Row, Source
 
@@ -49,4 +49,10 @@ def _sessions(source: Source, by: str) -> Row:
             "shared": sum((file["project"], file["path"]) in shared for file in session["files"]),
         }
         group["running"].append(session | more)
-    return {"by": by, "groups": sorted(groups.items(), key=lambda g: (not g[1]["running"], g[0]))}
+    own = orders.targets(source.circle) if source.is_live and source.circle.own else []
+    jobs = {job["session"] for each in own for job in each["jobs"]}
+    return {
+        "jobs": jobs,
+        "by": by,
+        "groups": sorted(groups.items(), key=lambda g: (not g[1]["running"], g[0])),
+    }

@@ -33,7 +33,7 @@ _LANGUAGES = {alias for _, _, aliases, _, _ in LEXERS.values() for alias in alia
 def markdown(text: str, linked: Linked, title: str = "") -> Markup:
     """A first heading that is the `title` is left out, since the page has it."""
     tokens = _PARSER.parse(text, env := {"linked": linked, "open": [], "anchors": set()})
-    if tokens[1:] and tokens[0].type == "heading_open" and _plain(tokens[1]) == title:
+    if tokens[1:] and tokens[0].type == "heading_open" and _slug(_plain(tokens[1])) == _slug(title):
         tokens = tokens[3:]
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, env))
 

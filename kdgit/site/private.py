@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable, Mapping
 
+from kdgit import clock
 from kdgit.errors import KdgitError
 from kdgit.history import questions, scanning
 from kdgit.history.database import INDEX
-from kdgit.live import inbox, outgoing, sending, trace
+from kdgit.live import chat, inbox, orders, outgoing, sending, trace
+from kdgit.live.caller import Caller
+from kdgit.live.circle import Circle
 from kdgit.policy.scope import DESCRIPTIONS
 from kdgit.runtime.project import COMPANY
 from kdgit.runtime.pulse import DAY
@@ -18,6 +21,7 @@ from kdgit.sync import caches
 Query = Mapping[str, str]
 
 _MOST_EVENTS = 200
+_MOST_REQUESTS = 10
 _MOST_SESSIONS = 40
 _SCAN_SECONDS = 2
 _NEW_NOTE = "# The lesson in one line\n\nThe symptom, its cause, and what to do.\n"
@@ -94,6 +98,46 @@ def _edit(site: Site, query: Query) -> Row:
     }
 
 
+def _devices(site: Site, query: Query) -> Row:
+    circle = site.source.circle
+    given = [each for each in orders.given(circle) if each["action"] != "watch"]
+    return {"targets": orders.targets(circle), "requests": given[:_MOST_REQUESTS]}
+
+
+def _chat(site: Site, query: Query) -> Row:
+    circle, trouble = site.source.circle, None
+    device, session = orders.own_session(circle, query.get("id", ""))
+    if device == circle.own:
+        lines = chat.lines(circle, session, with_tools=True)
+    else:
+        lines = chat.received(circle, session) or []
+        trouble = _keep_open(circle, session) or (
+            None if lines else f"Asking {device.name} for it…"
+        )
+    people = [email for email in site.source.accepted.roster.people if email != device.person]
+    return {
+        "id": session,
+        "device": device.name,
+        "lines": lines,
+        "trouble": trouble,
+        "people": people,
+    }
+
+
+def _keep_open(circle: Circle, session: str) -> str | None:
+    """A page that is looked at asks for itself again and again. Gives why no text comes."""
+    asked = [x for x in orders.given(circle) if (x["action"], x["session"]) == ("watch", session)]
+    renewal = clock.timestamp(time.time() - chat.LEASE / 2)
+    # While one is on its way, more would only pile up.
+    if not asked or (asked[0]["sent"] < renewal and asked[0]["state"] != orders.PENDING):
+        orders.about_a_session(circle, Caller(), "watch", session)
+    return (
+        asked[0]["reason"]
+        if asked and asked[0]["state"] not in (orders.PENDING, orders.DONE)
+        else None
+    )
+
+
 PAGES: dict[str, Callable[[Site, Query], Row]] = {
     "messages": _messages,
     "trace": _trace,
@@ -101,4 +145,6 @@ PAGES: dict[str, Callable[[Site, Query], Row]] = {
     "session": _session,
     "scope": _scope,
     "edit": _edit,
+    "devices": _devices,
+    "chat": _chat,
 }

@@ -141,7 +141,9 @@ def _push_first_commit(device: Device, company: str, email: str) -> None:
         paths.TEAM_FILE: toml.edit(
             "", {("format",): validity.FORMAT, ("company",): company}
         ).encode(),
-        layout.PACKAGE_STATES: toml.edit("", {("packages", "memory"): "on"}).encode(),
+        layout.PACKAGE_STATES: toml.edit(
+            "", {("packages", name): "on" for name in ("memory", "tickets")}
+        ).encode(),
         first.path: first.signed_by(key),
         "README.md": _README.format(company=company).encode(),
     }

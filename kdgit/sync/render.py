@@ -13,7 +13,7 @@ from kdgit.agents import installation
 from kdgit.home import Team, home
 from kdgit.policy import projects
 from kdgit.runtime import evidence, own_notes, snapshot, turn
-from kdgit.sync import caches, handoffs, personas
+from kdgit.sync import caches, handoffs, personas, tickets
 from kdgit.sync.device import Device, View
 from kdgit.sync.memory import Memory
 from kdgit.sync.policy_files import PolicyFiles
@@ -77,6 +77,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "wake": view.setting("live.wake")[0],
         "remind_minutes": view.setting("handoff.remind_minutes")[0],
         "history": view.setting("history.index")[0],
+        "obeys": view.setting("session.remote")[0],
         "digests": view.setting("digest.enabled")[0],
         "claims": projects.claim_settings(view.files, view.read),
         "recall_limit": view.setting("recall.limit")[0],
@@ -84,8 +85,9 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "semantic": view.setting("recall.semantic")[0],
         "semantic_threshold": view.setting("recall.semantic_threshold")[0],
         "model": view.setting("recall.model")[0],
-        "projects": projects.memory_settings(view.files, view.read),
     }
+    new["projects"] = settings = projects.memory_settings(view.files, view.read)
+    new["tickets"] = tickets.render(team, view, settings)
     if not new["history"]:
         (team.cache / "history.db").unlink(missing_ok=True)
     new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})

@@ -17,6 +17,7 @@
   }
 
   function isChanged(field) {
+    if (field.type === "checkbox") return field.checked !== field.defaultChecked;
     if (!field.options) return field.value !== field.defaultValue;
     return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
   }
@@ -26,7 +27,7 @@
 
   // What the person has selected or typed is never drawn over: the page waits until they are done.
   async function refresh() {
-    if (document.hidden || acting || "drawsItself" in main().dataset) return;
+    if (document.hidden || "drawsItself" in main().dataset) return;
     const answer = await fetch(location.href).catch(() => null);
     const isServed = answer && answer.headers.get("content-type").startsWith("text/html");
     if (!isServed && !isAway) say("kdgit site serve has stopped, so this page is no longer live.", true);
@@ -34,7 +35,9 @@
     if (!isServed) return;
     const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("main");
     const version = `${fresh.innerHTML} ${fresh.querySelector("time") && Math.floor(Date.now() / 60000)}`;
-    if (version === drawn || acting || isInUse()) return;
+    if (version === drawn) return;
+    if (fresh.querySelector("[data-follows]")) return kdgit.hasSelection() || follow(fresh, version);
+    if (acting || isInUse()) return;
     drawn = version;
     const stops = () => [...main().querySelectorAll("a, button, summary, pre")];
     const focused = stops().indexOf(document.activeElement);
@@ -46,6 +49,17 @@
     kdgit.enhance(fresh);
     fresh.querySelectorAll(".scroll, pre").forEach((each, at) => (each.scrollLeft = scrolled[at] ?? 0));
     stops()[focused]?.focus({ preventScroll: true });
+  }
+
+  // A chat goes on while its reply is typed.
+  function follow(fresh, version) {
+    const [lines, box] = [fresh.querySelector("[data-follows]"), main().querySelector("[data-follows]")];
+    if (!box) return location.reload();
+    const wasAtTheEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 40;
+    box.replaceChildren(...lines.childNodes);
+    kdgit.enhance(box);
+    if (wasAtTheEnd) box.scrollTop = box.scrollHeight;
+    drawn = version;
   }
 
   async function act(form, action) {
@@ -74,6 +88,7 @@
     acting += 1;
     form.ariaBusy = "true";
     said.hidden = true;
+    said.replaceChildren();
     await act(form, action).catch(() => say("kdgit site serve does not answer. What you typed is still here.", true));
     form.ariaBusy = null;
     acting -= 1;
@@ -83,6 +98,7 @@
     if (!isLeaving && [...main().querySelectorAll("textarea")].some(isChanged)) event.preventDefault();
   });
 
+  main().querySelector("[data-follows]")?.scrollTo(0, 1e9);
   const carried = kdgit.stored("sessionStorage", "said");
   if (carried) say(carried);
   kdgit.stored("sessionStorage", "said", "");

@@ -31,7 +31,7 @@ def test_shell_completion_offers_commands_and_note_ids(ada):
         return ada.run("kdgit", env=words | {"_KDGIT_COMPLETE": "complete_bash"}).out.split()
 
     ada.put("app/vacuum", VACUUM)
-    assert sorted(complete("kdgit s")) == ["scope", "search", "send", "status", "sync"]
+    assert sorted(complete("kdgit s")) == "scope search send session site status sync".split()
     assert complete("kdgit note show app/") == ["app/vacuum"]
     assert complete("kdgit config get sy") == ["sync.timeout"]
 

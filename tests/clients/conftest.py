@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.terminals import Terminal
+from tests.clients.terminals import Terminal, scripted
 from tests.support.machines import PROJECT
 
 CLAUDE = PROJECT / ".clients/node_modules/.bin/claude"
@@ -54,6 +54,18 @@ def terminal(claude):
         pytest.skip("tmux is not installed")
     with ExitStack() as stack:
         yield lambda machine: stack.enter_context(closing(Terminal(CLAUDE, machine)))
+
+
+@pytest.fixture
+def background(terminal):
+    """Puts Claude Code on a machine's PATH, and gives its model."""
+
+    def prepare(machine):
+        model, settings = scripted(machine)
+        machine.env |= settings | {"PATH": f"{machine.env['PATH']}:{CLAUDE.parent}"}
+        return model
+
+    return prepare
 
 
 @pytest.hookimpl(tryfirst=True)

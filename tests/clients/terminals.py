@@ -11,18 +11,24 @@ from tests.clients.protocols import KEY, PROTOCOLS
 from tests.support.machines import eventually
 
 
+def scripted(machine):
+    """A model, and the environment in which Claude Code uses it and asks nothing at its start."""
+    model = Model(PROTOCOLS["claude"])
+    answered = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+        "projects": {str(machine.cwd): {"hasTrustDialogAccepted": True}},
+    }
+    (machine.home / ".claude.json").write_text(json.dumps(answered))
+    shell = {"TERM": "xterm-256color", "SHELL": "/bin/bash"}
+    return model, PROTOCOLS["claude"].environment(model.url) | shell
+
+
 class Terminal:
     def __init__(self, program, machine):
-        self.model = Model(PROTOCOLS["claude"])
-        self._env = machine.env | PROTOCOLS["claude"].environment(self.model.url)
-        self._env |= {"TERM": "xterm-256color", "SHELL": "/bin/bash"}
+        self.model, settings = scripted(machine)
+        self._env = machine.env | settings
         self._socket = f"{tempfile.mkdtemp()}/tmux"
-        answered = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": [KEY], "rejected": []},
-            "projects": {str(machine.cwd): {"hasTrustDialogAccepted": True}},
-        }
-        (machine.home / ".claude.json").write_text(json.dumps(answered))
         command = shlex.join([str(program), "--permission-mode", "acceptEdits"])
         self._tmux("new-session", "-d", "-x", "160", "-y", "50", "-c", machine.cwd, command)
         self.shows("\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}")

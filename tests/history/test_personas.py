@@ -1,5 +1,3 @@
-import shlex
-
 import pytest
 
 from tests.history.test_digests import talk
@@ -32,12 +30,6 @@ def open_chat(machine, agent, persona, session):
     told = machine.start(session_id=session, env=env)
     machine.hook("Stop", session_id=session)
     return told
-
-
-def second_device(world, ada):
-    other = world.machine("laptop")
-    other.kdgit(*shlex.split(ada.json("device", "invite")["command"])[1:])
-    return other
 
 
 @pytest.fixture
@@ -126,7 +118,7 @@ def test_a_chat_starts_with_its_settings_and_packs_keep_their_budgets(ada, agent
 
 def test_personas_reach_only_their_owners_devices_and_edits_merge(world, ada, bo):
     ada.kdgit("persona", "new", "Owl", "--identity", "A zebra.")
-    laptop = second_device(world, ada)
+    laptop = world.second_device(ada)
     in_turn(ada, laptop, bo)
     assert (laptop.ids("persona", "list"), bo.ids("persona", "list")) == (["owl"], [])
     with world.offline():

@@ -19,7 +19,8 @@ async def test_notes_are_searched_read_and_added(ada, bo):
         listed = {tool.name: tool for tool in (await call.client.list_tools()).tools}
         assert " ".join(listed) == (
             "memory_search memory_read note_add peers send handoff context "
-            "history_search history_show history_overview"
+            "history_search history_show history_overview "
+            "session_targets session_spawn session_control bettercompact"
         )
         assert listed["memory_read"].annotations.read_only_hint
         assert "app/vacuum: Vacuum stalls" in await call("memory_search", query="autovacuum")

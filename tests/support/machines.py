@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
@@ -251,6 +252,13 @@ class World:
         command = admin.json("invite", machine.email, *options)["command"]
         machine.kdgit(*shlex.split(command)[1:])
         return machine
+
+    def second_device(self, first, name="laptop"):
+        other = self.machine(name)
+        other.email = first.email
+        with patch("socket.gethostname", return_value=name):
+            other.kdgit(*shlex.split(first.json("device", "invite")["command"])[1:])
+        return other
 
     def stranger(self, name="mal"):
         """Someone with push access and no enrolled key, who claims to be the admin."""

@@ -1,0 +1,179 @@
+"""session ..."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kdgit import files, progress
+from kdgit.cli.common import FREE_TEXT, LIVE, AsJson, TeamName, columns, examples, free_text, report
+from kdgit.errors import KdgitError
+from kdgit.home import select_team
+from kdgit.live import caller, chat, exchange, orders, sending, shares, wording
+from kdgit.live.caller import Caller
+from kdgit.live.circle import Circle
+from kdgit.policy.person import require_person
+
+app = typer.Typer()
+session = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    session,
+    name="session",
+    help="Start, stop and write to sessions on your own devices.",
+    rich_help_panel=LIVE,
+    epilog=examples(
+        "session targets", 'session spawn billing "Fix the flaky test" --device studio'
+    ),
+)
+
+Name = Annotated[str, typer.Argument(help="Its id, or the beginning or end of that.")]
+Text = Annotated[list[str], typer.Argument(help="The text; - reads stdin.")]
+Wait = Annotated[
+    float, typer.Option(min=0, metavar="SECONDS", help="How long to wait for the outcome.")
+]
+_WAIT = 90
+
+
+def _circle(team: str | None) -> Circle:
+    circle = Circle(select_team(team or caller.of_command().team))
+    circle.require_own()
+    circle, trouble = exchange.catch_up(circle, push=False)
+    if trouble:
+        progress.warn(trouble)
+    return circle
+
+
+def _ask(
+    team: str | None, give: Callable[[Circle, Caller], str], wait: float, as_json: bool
+) -> None:
+    """The command itself tells the outcome, so no session is sent it."""
+    circle = _circle(team)
+    found = orders.outcome(circle, give(circle, caller.of_command()._replace(session=None)), wait)
+    if found["state"] not in (orders.PENDING, orders.DONE) and not as_json:
+        raise KdgitError(f"The request is {found['state']}. {found['reason']}")
+    later = f"Sent to {found['device']}, which has ten minutes. See `kdgit session requests`."
+    report(as_json, found, [later if found["state"] == orders.PENDING else found["reason"]])
+    raise typer.Exit(int(found["state"] not in (orders.PENDING, orders.DONE)))
+
+
+def order(team: str | None, device: str, given: dict[str, Any], as_json: bool) -> None:
+    _ask(
+        team,
+        lambda c, who: orders.give(c, who, orders.device_named(c, device), given),
+        _WAIT,
+        as_json,
+    )
+
+
+@session.command(epilog=examples("session targets"))
+def targets(team: TeamName = None, as_json: AsJson = False) -> None:
+    """List your devices, with their folders and background sessions."""
+    found = orders.targets(_circle(team))
+    report(as_json, found, wording.targets(found))
+
+
+@session.command(
+    context_settings=FREE_TEXT,
+    epilog=examples('session spawn billing "Fix the flaky test" --device studio'),
+)
+def spawn(
+    folder: Annotated[str, typer.Argument(help="From `session targets`, or its project.")],
+    prompt: Text,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This one, if left out.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="For the session.")] = None,
+    wait: Wait = _WAIT,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start Claude Code in the background, in its normal permission mode."""
+    text = free_text(prompt)
+    _ask(
+        team,
+        lambda c, who: orders.spawn(c, who, device, folder, text, name and name[:100]),
+        wait,
+        as_json,
+    )
+
+
+def _add(action: str, help: str) -> None:
+    @session.command(action, help=help, epilog=examples(f"session {action} 3f9c2ab1"))
+    def act(name: Name, wait: Wait = _WAIT, team: TeamName = None, as_json: AsJson = False) -> None:
+        _ask(
+            team,
+            lambda circle, who: orders.about_a_session(circle, who, action, name),
+            wait,
+            as_json,
+        )
+
+
+_add("stop", "Stop a background session.")
+_add("start", "Start a stopped one again.")
+_add("remove", "Remove a stopped one and its worktree, unless that has unpushed work.")
+
+
+@session.command(
+    context_settings=FREE_TEXT,
+    epilog=examples('session say 3f9c2ab1 "Use the staging database" --now'),
+)
+def say(
+    name: Name,
+    text: Text,
+    now: Annotated[
+        bool, typer.Option("--now", help="At its next tool call, not its turn's end.")
+    ] = False,
+    wait: Wait = _WAIT,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write to a session of yours as if you had typed there. A slash command runs."""
+    require_person("Typing in a session")
+    sending.check_text(said := free_text(text).strip(), allow_secret=True)
+    device, id = orders.own_session(circle := _circle(team), name)
+    if device != circle.own:
+        return _ask(
+            team,
+            lambda c, who: orders.about_a_session(c, who, "say", id, said, now=now),
+            wait,
+            as_json,
+        )
+    reason = chat.say(circle, id, said, now=now)
+    return report(as_json, {"state": orders.DONE, "reason": reason, "session": id}, [reason])
+
+
+@session.command(epilog=examples("session requests"))
+def requests(team: TeamName = None, as_json: AsJson = False) -> None:
+    """List the last day's requests from this device, with their outcomes."""
+    found = [each for each in orders.given(_circle(team)) if each["action"] != "watch"]
+    rows = [
+        (wording.since(e["sent"]), e["device"], e["action"], e["state"], e["reason"]) for e in found
+    ]
+    report(as_json, found, columns(rows) or ["There is none."])
+
+
+@session.command(
+    epilog=examples("session share 3f9c2ab1 --to bo", "session share 3f9c2ab1 --html out.html")
+)
+def share(
+    name: Name,
+    to: Annotated[
+        str | None, typer.Option(metavar="EMAIL", help="Encrypted, for seven days.")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="As one page.")] = None,
+    team: TeamName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Share a session's last 100 prompts and answers, redacted."""
+    require_person("Sharing a session")
+    if bool(to) == bool(html):
+        raise typer.BadParameter("Give --to EMAIL or --html FILE.")
+    lines = shares.last_lines(circle := Circle(select_team(team)), name)
+    if html:
+        if html.exists():
+            raise KdgitError(f"{html} exists.", "Name a new file.")
+        files.write_atomic(html.absolute(), shares.as_page(lines).encode(errors="replace"))
+    where = str(html) if html else shares.by_mail(circle, lines, str(to))["address"]
+    said = f"Wrote {where}." if html else f"Sent to {where}, who reads it with `kdgit inbox`."
+    report(as_json, {"lines": len(lines), "to": where}, [said])

@@ -1,0 +1,136 @@
+"""Reading and writing to one of the person's own sessions, here or from another device."""
+
+import time
+from typing import Any
+
+from kdgit import files
+from kdgit.errors import KdgitError
+from kdgit.home import home
+from kdgit.live import inbox, presence, sending
+from kdgit.live.addresses import Recipient
+from kdgit.live.caller import Caller
+from kdgit.live.circle import Circle
+from kdgit.live.inbox import Inbox
+from kdgit.live.outgoing import Outgoing
+from kdgit.runtime import disk, mod, pulse, wire
+from kdgit.runtime.turn import Session
+
+Lines = list[list[str]]
+"""Each a role, a time and a text. Of a call there is only its tool's name."""
+
+LEASE = 90
+MOST_LINES = 100
+_WATCHED = "state/live/watched"
+_MOST_CALLS = 300
+_LONGEST_LINE, _MOST_BYTES = 4_000, 90_000
+_COMMAND_SECONDS = 8
+
+
+def lines(circle: Circle, session: str, *, with_tools: bool) -> Lines:
+    """The last ones. They come from the index, and so are redacted."""
+    from kdgit.history import database, questions, scanning
+
+    scanning.catch_up(circle.team, database.INDEX, seconds=10)
+    with questions.asking(circle.team) as history:
+        items = history.show(session)["messages"]
+    found: Lines = []
+    room, turns = _MOST_BYTES, 0
+    for item in reversed(items):
+        is_turn = item["role"] in ("user", "assistant")
+        if is_turn or (with_tools and item["tool"] and len(found) < _MOST_CALLS):
+            text = item["tool"] or item["text"][:_LONGEST_LINE] + "…" * bool(
+                item["text"][_LONGEST_LINE:]
+            )
+            room, turns = room - len(wire.dumps(text)) - 50, turns + is_turn
+            if room < 0 or turns > MOST_LINES:
+                break
+            found.append([item["role"], item["time"], text])
+    return found[::-1]
+
+
+def received(circle: Circle, session: str) -> Lines | None:
+    letter = wire.load(f"{circle.folder}/{inbox.CHATS}/{session}")
+    return letter.get("lines")
+
+
+def watch(circle: Circle, session: str, device: str) -> str:
+    """Its text is sent until the lease ends, which an open chat renews."""
+    lines(circle, session, with_tools=False)
+    file = circle.team.path / _WATCHED / f"{session}.{device}"
+    files.write_json(file, {"until": time.time() + LEASE}, durable=False)
+    send_news(circle)
+    return "The chat is open."
+
+
+def is_watched(circle: Circle) -> bool:
+    return bool(disk.entries(f"{circle.folder}/{_WATCHED}"))
+
+
+def send_news(circle: Circle) -> None:
+    for name in disk.entries(f"{circle.folder}/{_WATCHED}"):
+        session, _, device = name.partition(".")
+        known = wire.load(str(file := circle.team.path / _WATCHED / name))
+        member = circle.members.get(device)
+        if (
+            not member
+            or not circle.settings["session.remote"]
+            or time.time() > known.get("until", 0)
+        ):
+            file.unlink(missing_ok=True)
+            continue
+        if (version := hash(str(found := lines(circle, session, with_tools=True)))) == known.get(
+            "version"
+        ):
+            continue
+        with Inbox(circle).locked():
+            Outgoing(circle).withdraw(known.get("letter", ""))
+        to, about = Recipient(member.name, [device], member.person), Caller(session=session)
+        letter = sending.new_letter(circle, about, to, LEASE, "")
+        sending.post(circle, about, to, letter | {"kind": inbox.CHAT, "lines": found})
+        known = wire.load(str(file)) | {"version": version, "letter": letter["id"]}
+        files.write_json(file, known, durable=False)
+        pulse.ring(str(home()))
+
+
+def say(circle: Circle, name: str, text: str, *, now: bool) -> str:
+    """As the person's own words. Gives what became of them."""
+    if not (running := [each for each in presence.running(circle) if each["id"] == name]):
+        raise KdgitError("That session is not running.", "Start it first.")
+    session, is_busy = Session(str(home()), name), running[0]["state"] != "idle"
+    if text.startswith("/") and "/" not in (command := text.split()[0][1:]):
+        return _run_command(session, command, text.removeprefix(f"/{command}").strip())
+    if mod.is_loaded(session) and not (now and is_busy):
+        mod.ask(session, prompt=text, as_user=True)
+    else:
+        _put_in_its_box(circle, name, text, now=now)
+    if is_busy:
+        return "It gets this at its next tool call." if now else "It gets this when its turn ends."
+    return "It has it." if running[0]["agent"] == "claude" else "It gets this with its next prompt."
+
+
+def _run_command(session: Session, command: str, arguments: str) -> str:
+    from kdgit.live.control import within
+
+    if not mod.is_loaded(session):
+        raise KdgitError(
+            "Slash commands need kdgit's mod, which that session has not loaded.",
+            f"Type /{command} there.",
+        )
+    job = mod.ask(session, command=command, args=arguments)
+    within(_COMMAND_SECONDS, lambda: mod.result(session, job))
+    if (result := mod.result(session, job)) not in (None, mod.FINISHED):
+        raise KdgitError(f"/{command} did not run: {result}")
+    return f"/{command} " + (
+        "finished."
+        if result
+        else "has not finished: it waits for the turn's end, or asks something."
+    )
+
+
+def _put_in_its_box(circle: Circle, session: str, text: str, *, now: bool) -> None:
+    own = circle.require_own()
+    to = Recipient(own.person, [own.id], own.person, session)
+    letter: dict[str, Any] = sending.new_letter(circle, Caller(), to, pulse.DAY, text)
+    with (box := Inbox(circle)).locked():
+        # No letter from outside can be of these kinds.
+        box.store(letter | {"kind": "urgent" if now else "typed"})

@@ -1,0 +1,62 @@
+"""What a device lets its person's other devices do: its folders, scope and background sessions."""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from kdgit.home import home
+from kdgit.live.circle import Circle, Member
+from kdgit.live.payloads import PRESENCE
+from kdgit.live.peers import Peers
+from kdgit.policy import validity
+from kdgit.runtime import project, scope, sessions, snapshot
+from kdgit.sync import sealing
+
+Offer = dict[str, Any]
+
+_MOST_FOLDERS, _MOST_JOBS = 200, 50
+
+
+def own(circle: Circle) -> Offer | None:
+    teams = snapshot.load_all(str(home())) if circle.settings["session.remote"] else []
+    if not (current := next((team for team in teams if team["folder"] == circle.folder), None)):
+        return None
+    from kdgit.agents import background
+
+    def project_of(folder: str) -> str | None:
+        place = scope.of_folder(folder, teams)
+        return place.project if place.team is current and folder.isprintable() else None
+
+    used = [
+        root for root in sessions.past_roots(circle.folder) if project.main_checkout(root) == root
+    ]
+    known = [*current["scope"]["allowed"], *current["folders"], *used[::-1]]
+    folders = {each: name for each in known if os.path.isdir(each) and (name := project_of(each))}
+    jobs = [
+        job | {"project": name}
+        for job in background.jobs()[:_MOST_JOBS]
+        if (name := project_of(job["folder"]))
+    ]
+    return {
+        "folders": dict(sorted(list(folders.items())[:_MOST_FOLDERS])),
+        "scope": {
+            key: current["scope"][key] for key in ("mode", "allowed", "excepted", "declined")
+        },
+        "jobs": jobs,
+    }
+
+
+def sealed(circle: Circle, offer: Offer) -> str:
+    keys = [circle.members[id].key for id in circle.devices_of(circle.require_own().person)]
+    return sealing.seal(keys, json.dumps(offer).encode())
+
+
+def of(circle: Circle, member: Member) -> Offer | None:
+    if member == circle.own:
+        return own(circle)
+    with suppress(KeyError, ValueError, RecursionError):
+        text = Peers(circle.team).payload(PRESENCE, member.id)["offer"]
+        if not validity.mismatch("offer", offer := json.loads(sealing.unseal(circle.key, text))):
+            return dict(offer)
+    return None

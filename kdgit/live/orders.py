@@ -1,0 +1,149 @@
+"""Asking one of your own devices to do something, and hearing how it went."""
+
+import time
+from typing import Any
+
+from kdgit import clock
+from kdgit.errors import KdgitError
+from kdgit.home import home
+from kdgit.live import addresses, inbox, offers, presence, sending, state
+from kdgit.live.addresses import Recipient
+from kdgit.live.caller import Caller
+from kdgit.live.circle import Circle, Member
+from kdgit.live.outgoing import Outgoing
+from kdgit.runtime import disk, pulse, wire
+
+Row = dict[str, Any]
+
+LIFETIME = 600
+PENDING, DONE = "pending", "done"
+_MOST_WAITING = 20
+
+
+def targets(circle: Circle) -> list[Row]:
+    own, found = circle.require_own(), []
+    for device in (each for each in presence.devices(circle) if each["person"] == own.person):
+        offer = offers.of(circle, circle.members[device["device_id"]])
+        running = {each["session"] for each in device["sessions"] if each["state"] != "unknown"}
+        found.append(
+            {key: device[key] for key in ("device", "device_id", "this_device", "online")}
+            | {
+                "obeys": bool(offer),
+                "folders": [{"folder": f, "project": p} for f, p in offer["folders"].items()]
+                if offer
+                else [],
+                "jobs": [job | {"running": job["session"] in running} for job in offer["jobs"]]
+                if offer
+                else [],
+                "scope": offer and offer["scope"],
+            }
+        )
+    return found
+
+
+def device_named(circle: Circle, name: str | None) -> Member:
+    own = circle.require_own()
+    mine = [circle.members[id] for id in circle.devices_of(own.person)]
+    found = [
+        each
+        for each in mine
+        if each.name == name or (len(name or "") > 3 and each.id.startswith(str(name)))
+    ]
+    if name and len(found) != 1:
+        choices = ", ".join(f"{each.name} ({each.id[:8]})" for each in mine)
+        raise KdgitError(f"{name} is not one device of yours.", f"Give a name or an id: {choices}.")
+    return found[0] if name else own
+
+
+def own_session(circle: Circle, name: str) -> tuple[Member, str]:
+    """Running or not, on any of the person's devices."""
+    person, part = circle.require_own().person, name.rpartition("/")[2]
+    devices = [each for each in presence.devices(circle) if each["person"] == person]
+    known = {s["session"]: s["device_id"] for d in devices for s in d["stopped"] + d["sessions"]}
+    known |= {job["session"]: each["device_id"] for each in targets(circle) for job in each["jobs"]}
+    if len(found := [session for session in known if addresses.is_meant(session, part)]) != 1:
+        raise KdgitError(
+            f"{name} is not one session of yours that this device knows of.",
+            "See `kdgit peers` and `kdgit session targets`.",
+        )
+    return circle.members[known[found[0]]], found[0]
+
+
+def spawn(
+    circle: Circle, caller: Caller, device: str | None, folder: str, prompt: str, name: str | None
+) -> str:
+    """`folder` may be a project that the device has in one folder."""
+    target = device_named(circle, device)
+    offered = (offers.of(circle, target) or {}).get("folders", {})
+    if len(of_project := [each for each, project in offered.items() if project == folder]) == 1:
+        folder = of_project[0]
+    elif target == circle.own:
+        folder = disk.resolve(disk.join(".", folder))
+    return give(circle, caller, target, {"action": "spawn", "folder": folder, "name": name}, prompt)
+
+
+def about_a_session(
+    circle: Circle, caller: Caller, action: str, name: str, text: str = "", **more: object
+) -> str:
+    target, session = own_session(circle, name)
+    if session == caller.session:
+        raise KdgitError(f"{name} is this session.", "Only another one can be named.")
+    return give(circle, caller, target, {"action": action, "session": session, **more}, text)
+
+
+def give(circle: Circle, caller: Caller, target: Member, order: Row, text: str = "") -> str:
+    """Gives its id. The outcome goes to the caller's session, if it has one."""
+    if order["action"] in ("spawn", "say"):
+        sending.check_text(text, allow_secret=True)
+    waiting = [each for each in Outgoing(circle).open() if each["letter"]["kind"] == inbox.ORDER]
+    if len(waiting) >= _MOST_WAITING:
+        raise KdgitError(f"{_MOST_WAITING} requests still wait.", "See `kdgit session requests`.")
+    to = Recipient(target.name, [target.id], target.person)
+    letter = sending.new_letter(circle, caller, to, LIFETIME, text)
+    sending.post(circle, caller, to, letter | {"kind": inbox.ORDER, "order": order})
+    pulse.ring(str(home()))
+    return str(letter["id"])
+
+
+def given(circle: Circle) -> list[Row]:
+    """Of the last day, the newest first, each with its outcome."""
+    folder = circle.team.path / inbox.CONTROL
+    letters = (wire.load(str(folder / name)) for name in disk.entries(str(folder)))
+    outcomes = {
+        each["outcome"]["order"]: each for each in letters if each.get("kind") == inbox.OUTCOME
+    }
+    found = []
+    for record in reversed(Outgoing(circle).since(time.time() - pulse.DAY, (inbox.ORDER,))):
+        letter = record["letter"]
+        said = outcomes.get(letter["id"], {"outcome": {}, "text": "It has not answered yet."})
+        found.append(
+            {
+                "id": letter["id"],
+                "action": letter["order"]["action"],
+                "device": record["address"],
+                "sent": clock.timestamp(letter["sent"]),
+                "state": said["outcome"].get("state", PENDING),
+                "reason": said["text"],
+                "session": said["outcome"].get("session") or letter["order"].get("session"),
+            }
+        )
+    return found
+
+
+def outcome(circle: Circle, id: str, seconds: float) -> Row:
+    """With no daemon, this does the fetching, and the obeying if the order is for this device."""
+    from kdgit.live import exchange, obeying
+
+    deadline = time.monotonic() + seconds
+    while True:
+        if not (has_daemon := state.daemon_serves(circle.team)):
+            obeying.obey(circle)
+            circle = exchange.catch_up(circle)[0]
+        found = next(each for each in given(circle) if each["id"] == id)
+        if found["state"] != PENDING or time.monotonic() >= deadline:
+            return found
+        time.sleep(
+            0.2
+            if has_daemon
+            else min(exchange.pace_of(circle).poll, max(0, deadline - time.monotonic()))
+        )

@@ -1,0 +1,73 @@
+"""bettercompact: the agent writes a dump, the session compacts, and the dump comes back."""
+
+import posix
+
+from kdgit.runtime import dialects, disk, mod
+from kdgit.runtime.turn import size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.calls import Call
+    from kdgit.runtime.turn import Session, Turn
+
+ASKED, WRITTEN = "asked", "written"
+_ROOM = 6_000
+
+
+def dump_of(session: "Session") -> str:
+    return disk.resolve(session.file("dump.md"))
+
+
+def begin(session: "Session") -> str:
+    """What the agent is to do."""
+    session.forget("dump.md")
+    session.write("compacting", ASKED)
+    return (
+        f"Write one file, {dump_of(session)}, with all that you will need after the compaction and "
+        "cannot read back from disk: the goal in the user's words, what they allowed or forbade, "
+        "what is done, what failed and why, the exact next steps, and the paths, ids and commands "
+        f"in use. Keep it under {_ROOM:,} characters if you can. Then end your turn, and start "
+        "nothing else. The session compacts, and you get the file back."
+    )
+
+
+def is_about_the_dump(turn: "Turn", call: "Call") -> bool:
+    """Writing, reading or deleting that one file, and nothing else."""
+    if turn.session.read("compacting") is None or turn.event.get("agent_id"):
+        return False
+    dump = dump_of(turn.session)
+    if call.shell_line:
+        spellings = [f"'{dump}'"] * ("'" not in dump) + [dump] * all(
+            c.isalnum() or c in "/._-" for c in dump
+        )
+        return call.shell_line.strip() in [
+            f"{rm} {each}" for rm in ("rm", "rm -f") for each in spellings
+        ]
+    return call.paths[-1:] == [dump] and (bool(call.edits) or call.tools[0] == "Read")
+
+
+def at_a_turns_end(turn: "Turn") -> None:
+    if turn.session.read("compacting") != ASKED or not disk.read(dump_of(turn.session)):
+        return
+    turn.session.write("compacting", WRITTEN)
+    if mod.is_loaded(turn.session):
+        mod.ask(
+            turn.session,
+            compact=True,
+            prompt="[kdgit] The compaction is done. Go on from your dump.",
+        )
+    else:
+        command = "/compress" if turn.agent == dialects.GEMINI else "/compact"
+        turn.notices.append(f"kdgit: the dump is written. Type {command}, and it comes back.")
+
+
+def give_back(turn: "Turn") -> None:
+    if not (text := disk.read(dump := dump_of(turn.session))):
+        return
+    if size(text) > min(_ROOM + 1_000, turn.room):
+        turn.session.write("compacting", "given")
+        turn.context.append(f"[kdgit] Read your dump now, all of {dump}. Then run: rm '{dump}'")
+        return
+    turn.context.append(f"[kdgit] You wrote this before the compaction:\n\n{text}")
+    turn.afterwards.append(lambda: posix.unlink(dump))
+    turn.session.forget("compacting")

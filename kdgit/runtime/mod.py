@@ -1,0 +1,37 @@
+"""Asking the mod for what only it can do in a live session: compact, run a command, submit.
+
+Jobs are lines of the session's file `todo`. The mod lists those that it has taken in `done`.
+"""
+
+import posix
+
+from kdgit.runtime import wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kdgit.runtime.turn import Session
+
+PLUGIN = "kdgit-mod"
+FINISHED = "finished"
+
+
+def greet(session: "Session") -> None:
+    """A mod answers this, so a session that was resumed without one is not taken to have it."""
+    session.write("todo", "")
+    ask(session)
+
+
+def is_loaded(session: "Session") -> bool:
+    first = (session.read("todo") or "").partition("\n")[0]
+    return bool(first and result(session, wire.loads(first.encode())["id"]))
+
+
+def ask(session: "Session", **job: object) -> str:
+    id = posix.urandom(6).hex()
+    session.add("todo", wire.dumps({"id": id, **job}) + "\n")
+    return id
+
+
+def result(session: "Session", id: str) -> str | None:
+    """FINISHED, or why not; None until then."""
+    return wire.load(session.file("done")).get(id) or None

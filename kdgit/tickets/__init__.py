@@ -1,0 +1,1 @@
+"""Tickets and pull requests, in the team repo or on a forge."""

@@ -1,0 +1,122 @@
+"""The REST API of Gitea or GitHub, for one repository."""
+
+import base64
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import urllib3
+
+from kdgit import __version__, progress
+from kdgit.errors import KdgitError, RemoteAway, RemoteRefused
+from kdgit.git import credentials
+
+GITEA, GITHUB = "gitea", "github"
+
+_VARIABLES = {GITEA: ("GITEA_TOKEN",), GITHUB: ("GH_TOKEN", "GITHUB_TOKEN")}
+_NEXT = re.compile(r'<[^>?]*\?([^>]*)>; *rel="next"')
+_LONGEST_WAIT, _MOST_WAITS = 65, 3
+
+
+class NotFound(RemoteRefused):
+    """Or not shown to this account."""
+
+
+class Forge:
+    def __init__(self, settings: Mapping[str, str], remotes: list[str]) -> None:
+        """`settings` is the table `tickets` of project.toml. What it lacks, a remote tells."""
+        host, _, path = [*remotes, ""][0].partition("/")
+        self.kind = settings.get("forge") or settings["tracker"]
+        self.url = settings.get("url", f"https://{host}").rstrip("/")
+        self.repo = settings.get("repo", "/".join(path.split("/")[-2:]))
+        if not (host or "url" in settings) or "/" not in self.repo:
+            raise KdgitError("The project names no forge.", "Give url and repo under [tickets].")
+        api = f"{self.url}/api/v1" if self.kind == GITEA else f"{self.url}/api/v3"
+        api = "https://api.github.com" if self.url == "https://github.com" else api
+        self._base = f"{api}/repos/{self.repo}"
+        self._pool = _pool(self._base)
+        self._login = ""
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        answer = self._send(method, path, body)
+        return answer.json() if answer.data.strip() else None
+
+    def pages(self, path: str, query: str = "") -> Iterator[Any]:
+        """Only the query of a next page is taken, so that the token goes to no other address."""
+        following: str | None = (
+            f"{query}&{'limit=50' if self.kind == GITEA else 'per_page=100'}".lstrip("&")
+        )
+        while following:
+            answer = self._send("GET", f"{path}?{following}", None)
+            yield from answer.json()
+            following = (
+                found[1] if (found := _NEXT.search(answer.headers.get("Link", ""))) else None
+            )
+
+    def _send(self, method: str, path: str, body: object) -> urllib3.BaseHTTPResponse:
+        headers = {"Authorization": self._authorization(), "User-Agent": f"kdgit/{__version__}"}
+        headers["Accept"] = (
+            "application/vnd.github+json" if self.kind == GITHUB else "application/json"
+        )
+        for waits in range(_MOST_WAITS + 1):
+            try:
+                answer = self._pool.request(
+                    method, f"{self._base}/{path}", json=body, headers=headers, redirect=False
+                )
+            except urllib3.exceptions.HTTPError as error:
+                raise RemoteAway(
+                    f"{self.url} cannot be reached: {error}", "Try again later."
+                ) from error
+            if (wait := _wait(answer)) is None:
+                break
+            if wait > _LONGEST_WAIT or waits == _MOST_WAITS:
+                raise RemoteAway(
+                    f"{self.url} limits this account's requests.",
+                    f"Try again in {wait / 60:.0f} min.",
+                )
+            progress.tell(f"{self.url} asks to wait {wait:.0f} s.")
+            time.sleep(wait)
+        if answer.status < 300:
+            return answer
+        text = answer.data[:300].decode(errors="replace").strip()
+        said = f"{self.url} answers {answer.status} for {self.repo}: {text}"
+        variable = _VARIABLES[self.kind][0]
+        cure = f"Check url and repo under [tickets], and that {variable} may write there."
+        if answer.status == 404:
+            raise NotFound(said, cure)
+        raise RemoteRefused(said, cure * (answer.status < 404))
+
+    def _authorization(self) -> str:
+        if not self._login:
+            if token := next(filter(None, map(os.environ.get, _VARIABLES[self.kind])), None):
+                self._login = f"Bearer {token.strip()}"
+            elif login := credentials.stored_login(f"{self.url}/{self.repo}.git"):
+                self._login = f"Basic {base64.b64encode(login).decode()}"
+            else:
+                raise KdgitError(
+                    f"There is no login for {self.url}.",
+                    f"Set {_VARIABLES[self.kind][0]} to a token.",
+                )
+        return self._login
+
+
+def _pool(url: str) -> urllib3.PoolManager:
+    from urllib.request import getproxies, proxy_bypass
+
+    place = urllib3.util.parse_url(url)
+    options: dict[str, Any] = {"timeout": 30, "retries": False}
+    proxy = None if proxy_bypass(place.host or "") else getproxies().get(place.scheme or "")
+    return urllib3.ProxyManager(proxy, **options) if proxy else urllib3.PoolManager(**options)
+
+
+def _wait(answer: urllib3.BaseHTTPResponse) -> float | None:
+    """In the order that GitHub's documentation gives."""
+    if answer.status not in (403, 429):
+        return None
+    if (seconds := answer.headers.get("Retry-After", "")).isdecimal():
+        return float(seconds)
+    if answer.headers.get("X-RateLimit-Remaining") == "0":
+        return max(1, float(answer.headers.get("X-RateLimit-Reset", 0)) - time.time() + 1)
+    return 60 if answer.status == 429 or b"rate limit" in answer.data else None

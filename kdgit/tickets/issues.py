@@ -1,0 +1,123 @@
+"""Tickets as a forge's issues. The forge gives the number.
+
+A forge cannot refuse an edit that is out of date. So a change is a comment that holds the new
+state and its revision, and of two with one revision the first counts. The issue's text repeats
+the newest state, so that a list needs no comments.
+"""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from kdgit.errors import RemoteAway
+from kdgit.policy import validity
+from kdgit.sync.tickets import DONE, DROPPED, NEW, OPEN, Ticket, number_of
+from kdgit.tickets.forge import GITEA, Forge, NotFound
+from kdgit.tickets.tracker import Change, missing
+
+_STATE = re.compile(r"\s*<!-- kdgit (\{[^<>]*\}) -->\s*\Z")
+_KEPT = ("depends", "check", "claim", "session", "question")
+_MEMBERS = (None, "OWNER", "MEMBER", "COLLABORATOR")
+_ATTEMPTS = 8
+
+
+class Issues:
+    def __init__(self, forge: Forge, prefix: str) -> None:
+        self._forge = forge
+        self._prefix = prefix
+
+    def listing(self, *, closed: bool) -> dict[str, Ticket]:
+        query = f"state={'all' if closed else 'open'}" + "&type=issues" * (
+            self._forge.kind == GITEA
+        )
+        found = (
+            each for each in self._forge.pages("issues", query) if not each.get("pull_request")
+        )
+        return {(ticket := self._ticket(each))["id"]: ticket for each in found}
+
+    def get(self, id: str) -> Ticket:
+        try:
+            issue = self._forge.call("GET", f"issues/{number_of(id)}")
+        except NotFound:
+            self._forge.call("GET", "labels")  # Raises if it is the repository that is missing.
+            raise missing(id) from None
+        if issue.get("pull_request"):
+            raise missing(id)
+        ticket, log = self._ticket(issue), []
+        for comment in self._forge.pages(f"issues/{number_of(id)}/comments"):
+            text, state = _parts(comment)
+            if state.get("revision") == ticket["revision"] + 1:
+                ticket |= {key: state[key] for key in (*_KEPT, "revision")}
+            log.append(
+                {"time": comment["created_at"], "by": comment["user"]["login"], "text": text}
+            )
+        return ticket | {"log": log}
+
+    def add(self, ticket: Ticket) -> Ticket:
+        body = _with_state(ticket["reason"], ticket, 0)
+        return self._ticket(
+            self._forge.call("POST", "issues", {"title": ticket["title"], "body": body})
+        )
+
+    def change(self, id: str, change: Change) -> Ticket:
+        path = f"issues/{number_of(id)}"
+        for _ in range(_ATTEMPTS):
+            old = self.get(id)
+            new = change(old, self.listing(closed=False))
+            revision = old["revision"] + 1
+            text = _with_state(new["log"][-1]["text"], new, revision)
+            own = self._forge.call("POST", f"{path}/comments", {"body": text})["id"]
+            if self._first_of(path, revision) != own:
+                self._forge.call("DELETE", f"issues/comments/{own}")
+                continue
+            edit = {"title": new["title"], "body": _with_state(new["reason"], new, revision)}
+            if new["status"] != old["status"]:
+                edit["state"] = "open" if new["status"] == OPEN else "closed"
+                edit |= {"state_reason": "not_planned"} if new["status"] == DROPPED else {}
+            self._forge.call("PATCH", path, edit)
+            return new
+        raise RemoteAway(f"{id} is being changed by others all the time.", "Try again.")
+
+    def _first_of(self, path: str, revision: int) -> object:
+        comments = self._forge.pages(f"{path}/comments")
+        return next(
+            (each["id"] for each in comments if _parts(each)[1].get("revision") == revision), None
+        )
+
+    def _ticket(self, issue: dict[str, Any]) -> Ticket:
+        reason, state = _parts(issue)
+        is_dropped = state.pop("dropped", False) or issue.get("state_reason") == "not_planned"
+        status = OPEN if issue["state"] == "open" else DROPPED if is_dropped else DONE
+        own = {
+            "title": issue["title"],
+            "reason": reason,
+            "status": status,
+            "url": issue.get("html_url"),
+        }
+        return NEW | {"revision": 0} | state | own | {"id": f"{self._prefix}{issue['number']}"}
+
+
+def _parts(written: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The text, and the state. Anyone can write on a public repository, so only members' counts."""
+    text = written.get("body") or ""
+    if (found := _STATE.search(text)) and written.get("author_association") in _MEMBERS:
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            said = json.loads(found[1])
+            state = {key: said[key] for key in _KEPT} | {"revision": int(said["revision"])}
+            if not validity.mismatch("ticket", state | {"title": "", "reason": "", "status": OPEN}):
+                return text[: found.start()], state | (
+                    {"dropped": True} if said.get("dropped") else {}
+                )
+    return text, {}
+
+
+def _with_state(text: str, ticket: Ticket, revision: int) -> str:
+    state = {key: ticket[key] for key in _KEPT} | {
+        "revision": revision,
+        "dropped": ticket["status"] == DROPPED,
+    }
+    hidden = (
+        json.dumps(state).replace("<", r"\u003c").replace(">", r"\u003e").replace("--", r"-\u002d")
+    )
+    return f"{text}\n\n<!-- kdgit {hidden} -->"

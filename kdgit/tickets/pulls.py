@@ -1,0 +1,68 @@
+"""A forge's pull requests."""
+
+import time
+from typing import Any
+
+from kdgit.errors import KdgitError, RemoteRefused
+from kdgit.tickets.forge import GITEA, Forge
+
+Pull = dict[str, Any]
+
+_MERGE_ATTEMPTS = 15
+
+
+def create(forge: Forge, head: str, base: str, title: str, body: str) -> Pull:
+    return _described(
+        forge.call("POST", "pulls", {"head": head, "base": base, "title": title, "body": body})
+    )
+
+
+def find(forge: Forge, name: str) -> Pull:
+    """By number, or the newest of a branch of this repository."""
+    if not (number := name.removeprefix("#")).isdecimal():
+        own = (
+            each
+            for each in map(_described, forge.pages("pulls", "state=all"))
+            if not each["from_a_fork"]
+        )
+        if not (
+            number := next((str(each["number"]) for each in own if each["branch"] == name), "")
+        ):
+            raise KdgitError(f"{name} has no pull request.", "`kdgit pr create` makes one.")
+    files = [each["filename"] for each in forge.pages(f"pulls/{number}/files")]
+    return _described(forge.call("GET", f"pulls/{number}")) | {"files": files}
+
+
+def listing(forge: Forge) -> list[Pull]:
+    return list(map(_described, forge.pages("pulls", "state=open")))
+
+
+def merge(forge: Forge, number: int, head: str) -> None:
+    """Only if the branch is still at `head`."""
+    if forge.kind != GITEA:
+        forge.call("PUT", f"pulls/{number}/merge", {"sha": head})
+        return
+    for left in reversed(range(_MERGE_ATTEMPTS)):
+        try:
+            forge.call("POST", f"pulls/{number}/merge", {"Do": "merge", "head_commit_id": head})
+            return
+        except RemoteRefused as refusal:
+            # Gitea refuses until it has looked for conflicts.
+            if "try again later" not in refusal.cause or not left:
+                raise
+            time.sleep(1)
+
+
+def _described(pull: Pull) -> Pull:
+    head, base = pull["head"], pull["base"]
+    return {
+        "number": pull["number"],
+        "title": pull["title"],
+        "body": pull.get("body") or "",
+        "state": "merged" if pull.get("merged") or pull.get("merged_at") else pull["state"],
+        "branch": head["ref"],
+        "head": head["sha"],
+        "base": base["ref"],
+        "from_a_fork": (head.get("repo") or {}).get("id") != base["repo"]["id"],
+        "url": pull.get("html_url"),
+    }

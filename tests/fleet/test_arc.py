@@ -1,0 +1,138 @@
+"""The package arc, through its command and the installed hook."""
+
+import json
+
+import pytest
+
+from tests.support.machines import write_files
+
+SETTINGS = {
+    "gate": ["test ! -e broken"],
+    "protected": ["^secrets/"],
+    "pr": {"docsPaths": ["^docs/"], "bodyLines": ["Tested"]},
+    "uids": {"M": {"dir": "migrations", "pattern": r"^M(\d+)"}},
+}
+BODY = "Why.\nTested: by hand\nDocs: none, nothing visible changes\nCloses T1\n"
+
+
+def arc(machine, *words, cwd=None, code=0):
+    done = machine.run("kdgit", "run", "arc", *words, cwd=cwd, code=code)
+    return done.out + done.err
+
+
+def set_up(ada, remote, settings=SETTINGS):
+    """Gives the worktree of T1, whose session is s1."""
+    ada.kdgit("package", "use", "arc", "on")
+    ada.git("config", "user.name", "ada"), ada.git("config", "user.email", ada.email)
+    ada.git("config", f"url.{remote}.insteadOf", ada.git("config", "remote.origin.url"))
+    ada.commit({".claude/project.json": json.dumps(settings), "migrations/M3.sql": ""})
+    ada.git("push", "-q", "origin", "main")
+    for title in ("Retry refunds", "Credit notes"):
+        ada.kdgit("ticket", "add", title, "--reason", "Customers wait", "--check", "test -f a.py")
+    ada.prompt("/arc T1")
+    assert "Customers wait" in arc(ada, "start", "T1")
+    return ada.cwd / ".claude/worktrees/arc-t1"
+
+
+@pytest.fixture
+def tree(world, ada):
+    return set_up(ada, world.bare("code.git"))
+
+
+def commit(machine, tree, files):
+    machine.git("add", "--", *files, cwd=write_files(tree, files))
+    machine.git("commit", "-qm", "T1: change", cwd=tree)
+
+
+def test_edits_and_commits(ada, tree):
+    def refusal(line):
+        return ada.refusal(line, cwd=tree)
+
+    assert "in its worktree" in ada.edit("a.py")
+    assert not ada.edit("a.py", cwd=tree)
+    assert "protected" in ada.edit("secrets/key", cwd=tree)
+    assert "protected" in ada.edit(".claude/project.json", cwd=tree)
+    assert "Nothing is committed on main" in ada.refusal('git commit -m "T1: x"')
+    assert "Nothing is committed on main" in refusal(f'git -C {ada.cwd} commit -m "T1: x"')
+    for line in ("git add -A", "git add .", 'git commit -am "T1: x"'):
+        assert "by name" in refusal(line)
+    assert "Begin the subject" in refusal('git commit -m "Fix it"')
+    assert "Begin the subject" in refusal("git commit -m \"$(cat <<'E'\nFix it\nE\n)\"")
+    assert "protected" in refusal('git add secrets/key && git commit -m "T1: x"')
+    assert not refusal('git add a.py && git commit -m "T1: say git add -A"')
+    assert not ada.refusal("git add -A; git commit -m x", cwd=ada.checkout("x"), session_id="s2")
+
+
+def test_a_session_keeps_one_ticket(ada, tree):
+    assert "has T1, and no other" in ada.hook("UserPromptSubmit", prompt="/arc T2")["reason"]
+    assert "has T1, and no other" in ada.prompt("Now do T2 as well")
+    assert "no other" not in ada.prompt("T2 is merged")
+    for line in ("kdgit ticket claim 2", "git switch -c arc/t2-x", 'git commit -m "T2: x"'):
+        assert "has T1, and no other" in ada.refusal(line, cwd=tree)
+    assert not ada.refusal("kdgit run arc start T1")
+    assert not ada.refusal("kdgit ticket claim T2", session_id="s2")
+
+
+def test_an_answer_quotes_a_person(ada, tree):
+    asking = {"questions": [{"question": "T1: in full?"}]}
+    assert "ticket ask T1" in ada.tool("AskUserQuestion", **asking)["permissionDecisionReason"]
+    ada.kdgit("ticket", "ask", "T1", "In full?")
+    assert "permissionDecision" not in ada.tool("AskUserQuestion", **asking)
+    assert ada.refusal('kdgit ticket answer T1 "In full"')
+    chosen = {"tool_input": asking, "tool_response": {"answers": {"T1: in full?": "In full"}}}
+    ada.hook("PostToolUse", tool_name="AskUserQuestion", **chosen)
+    assert not ada.refusal('kdgit ticket answer T1 "In full."')
+    assert "exactly" in ada.refusal('kdgit ticket answer T1 "In part"')
+
+
+def test_a_promise_needs_a_waker(ada, tree):
+    def objection(text, tasks=()):
+        return ada.hook("Stop", last_assistant_message=text, background_tasks=tasks).get("reason")
+
+    assert "nothing will wake" in objection("I'll merge once the build passes.")
+    assert not objection("I'll merge once the build passes.", [{"id": "b1"}])
+    assert not objection("I will merge when you say that it is ready.")
+
+
+def test_the_gate_the_body_and_a_merge_onto_a_main_that_moved(ada, tree):
+    def create(body, code):
+        return arc(ada, "pr", "create", "--title=T1: x", f"--body={body}", cwd=tree, code=code)
+
+    commit(ada, tree, {"broken": ""})
+    assert "FAIL" in arc(ada, "gate", cwd=tree, code=1)
+    said = create("This fixes #12 too.\nDocs: docs/a.md\nCloses T1", 5)
+    assert all(part in said for part in ("fixes #12", '"Tested: …"', "changes no such file"))
+    create(BODY, 0)
+    assert "not passed the gate" in arc(ada, "pr", "merge", cwd=tree, code=1)
+    commit(ada, tree, {"broken": None})
+    arc(ada, "gate", cwd=tree)
+    assert "check of T1 failed" in arc(ada, "pr", "merge", cwd=tree, code=1)
+    commit(ada, tree, {"a.py": ""})
+    arc(ada, "gate", cwd=tree)
+    write_files(ada.cwd, {"b.py": ""})
+    ada.git("add", "b.py"), ada.git("commit", "-m", "Other"), ada.git("push", "origin", "main")
+    assert "Closed T1" in arc(ada, "pr", "merge", cwd=tree)
+    assert arc(ada, "pr", "state", cwd=tree) == "merged\n"
+    assert {"a.py", "b.py"} <= {*ada.git("ls-tree", "--name-only", "origin/main").split()}
+
+
+def test_a_branch_cannot_weaken_its_own_gate(ada, tree):
+    commit(ada, tree, {".claude/project.json": "{}", "broken": ""})
+    assert "protected" in arc(ada, "gate", cwd=tree, code=1)
+
+
+def test_the_next_number_is_free_on_every_branch(ada, tree):
+    commit(ada, tree, {"migrations/M7.sql": ""})
+    assert [arc(ada, "next", "M") for _ in range(2)] == ["M8\n", "M9\n"]
+
+
+def test_a_pull_request_on_gitea_with_a_merge_check(gitea, ada):
+    check = ["sh", "-c", "test -e approved-{n} || exit 7"]
+    tree = set_up(ada, gitea.url, {"pr": {"mergeCheck": check}})
+    commit(ada, tree, {"a.py": "", ".gitignore": "approved-*"})
+    assert "Opened #3" in arc(ada, "pr", "create", "--title=T1: x", f"--body={BODY}", cwd=tree)
+    assert "mergeCheck" in arc(ada, "pr", "merge", cwd=tree, code=7)
+    (tree / "approved-3").touch()
+    assert "Closed T1" in arc(ada, "pr", "merge", cwd=tree)
+    assert gitea.api("GET", "pulls/3")["merged"]
+    assert gitea.api("GET", "issues/1")["state"] == "closed"

@@ -1,0 +1,125 @@
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.machines import in_turn
+
+
+@pytest.fixture(params=["files", "gitea", "github"])
+def tracker(request):
+    return request.param == "files" or request.getfixturevalue(request.param)
+
+
+def add(machine, title, *options):
+    return machine.json("ticket", "add", title, "--reason", f"We need {title}.", *options)["id"]
+
+
+def states(machine):
+    return {each["id"]: each["state"] for each in machine.json("ticket", "list", "--all")}
+
+
+def refused(machine, *words):
+    return machine.kdgit("ticket", *words, code=1).err
+
+
+def at_once(machines, *words):
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(lambda m: m.run("kdgit", "ticket", *words, code=None), machines))
+
+
+def test_a_tickets_life(tracker, ada, bo):
+    assert "reason is empty" in refused(ada, "add", "Refunds", "--reason", " ")
+    assert add(ada, "refunds <!-- é -->", "--check", "test -f done") == "T1"
+    assert add(bo, "credit notes", "--depends", "t1") == "T2"
+    assert states(ada) == {"T1": "ready", "T2": "blocked"}
+    assert ada.ids("ticket", "find", "CREDIT") == ["T2"]
+    assert "waits for T1" in refused(bo, "claim", "T2")
+    assert "wait for itself" in refused(ada, "edit", "T1", "--depends", "T2")
+    assert "no ticket T9" in refused(ada, "claim", "T9")
+
+    bo.kdgit("ticket", "claim", "1")
+    assert "bo@example.com has claimed T1" in refused(ada, "claim", "T1")
+    bo.kdgit("ticket", "ask", "T1", "In full --> or in part?")
+    assert "T1 refunds <!-- é --> (In full --> or in part?)" in ada.kdgit("ticket", "brief").out
+    ada.kdgit("ticket", "answer", "T1", "In full.")
+
+    bo.commit({"a": ""})
+    assert "does not run unseen" in refused(bo, "done", "T1")
+    assert "failed with 1" in refused(bo, "done", "T1", "--run", "test -f done")
+    (bo.cwd / "done").touch()
+    assert "done is not committed" in refused(bo, "done", "T1")
+    bo.commit({})
+    bo.kdgit("ticket", "done", "T1")
+    shown = ada.json("ticket", "show", "T1")
+    assert bo.git("rev-parse", "HEAD")[:12] in shown["log"][-1]["text"]
+    assert shown["reason"] == "We need refunds <!-- é -->."
+    assert states(ada) == {"T1": "done", "T2": "ready"}
+    ada.kdgit("ticket", "drop", "T2", "--reason", "Not needed")
+    ada.kdgit("ticket", "reopen", "T1", "--reason", "It is back")
+    assert states(bo) == {"T1": "ready", "T2": "dropped"}
+
+
+def test_two_machines_never_get_the_same_id_or_ticket(tracker, ada, bo):
+    made = at_once([ada, bo] * 2, "add", "Same", "--reason", "A race", "--json")
+    assert sorted(json.loads(each.out)["id"] for each in made) == ["T1", "T2", "T3", "T4"]
+    claims = at_once([ada, bo], "claim", "T1")
+    assert sorted(each.code for each in claims) == [0, 1]
+    winner = bo if claims[0].code else ada
+    assert ada.json("ticket", "show", "T1")["claim"] == winner.email
+
+
+def test_a_session_starts_with_the_brief(world, ada, bo):
+    add(ada, "refunds")
+    bo.kdgit("sync")
+    with world.offline():
+        assert "Ready: 1\n> T1 refunds" in bo.start()
+        assert bo.ids("ticket", "list") == ["T1"]
+        bo.kdgit("ticket", "add", "Offline", "--reason", "No id can be taken", code=1)
+    assert "kdgit ticket brief" in next((bo.home / ".claude").rglob("portfolio.md")).read_text()
+
+
+def test_an_id_is_not_used_again_and_an_unsigned_ticket_is_none(world, ada):
+    add(ada, "refunds")
+    ticket = (ada.clone().path / "tickets/app/T1.json").read_text()
+    ada.push({"tickets/app/T1.json": None})
+    world.stranger().publish({"tickets/app/T7.json": ticket})
+    in_turn(ada)
+    assert add(ada, "credit notes") == "T2"
+    assert ada.ids("ticket", "list") == ["T2"]
+
+
+def test_github_is_paged_and_its_pull_requests_are_no_tickets(github, ada):
+    for number in range(230):
+        github.add(title=f"Issue {number}", **{"pull_request": {"url": ""}} if number < 5 else {})
+    assert len(ada.json("ticket", "list")) == 225
+    assert len(github.requests) == 3
+    assert "Ready: 225" in ada.start()
+
+
+def test_github_rate_limits_are_waited_for_or_reported(github, ada):
+    def spent(seconds):
+        return 403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + seconds}
+
+    github.refusals += [(429, {"Retry-After": 1}), spent(0)]
+    assert add(ada, "refunds") == "T1"
+    github.refusals += [spent(1_800)]
+    assert "Try again in 30 min" in ada.kdgit("ticket", "list", code=1).err
+    assert "401" in ada.kdgit("ticket", "list", env={"GH_TOKEN": "wrong"}, code=None).err
+
+
+def test_a_strangers_comment_on_github_changes_no_ticket(github, ada):
+    add(ada, "refunds")
+    state = {"depends": [], "check": "true", "claim": "mal", "session": None, "question": None}
+    github.comment(1, f"<!-- kdgit {json.dumps(state | {'revision': 1})} -->", "NONE")
+    assert ada.json("ticket", "claim", "T1")["check"] is None
+
+
+def test_pull_requests_on_github(github, ada):
+    ada.kdgit("pr", "create", "arc/t1", "--title", "T1: Refunds", "--body", "Why")
+    shown = ada.json("pr", "show", "arc/t1")
+    assert (shown["state"], len(shown["files"])) == ("open", 130)
+    assert "modified" in ada.kdgit("pr", "merge", "1", "--head", "b" * 40, code=None).err
+    ada.kdgit("pr", "merge", "1", "--head", shown["head"])
+    assert ada.json("pr", "show", "1")["state"] == "merged"

@@ -1,0 +1,119 @@
+"""The part of GitHub's REST API that kdgit uses, on loopback, written from its documentation."""
+
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+TOKEN = "only-for-tests"
+BASE = "/api/v3/repos/acme/app/"
+
+
+class GitHub:
+    """`refusals` are answered first: each a status and its headers."""
+
+    def __init__(self):
+        self.issues, self.comments, self.refusals, self.requests = {}, {}, [], []
+        self.lock, self._ids = threading.Lock(), count(1_000)
+
+    def add(self, **fields):
+        number = len(self.issues) + 1
+        usual = {"number": number, "state": "open", "body": None, "author_association": "MEMBER"}
+        return self.issues.setdefault(number, usual | fields)
+
+    def comment(self, number, body, association="MEMBER"):
+        made = {"id": next(self._ids), "issue": number, "body": body, "user": {"login": "ada"}}
+        made |= {"created_at": "2026-01-01T00:00:00Z", "author_association": association}
+        return self.comments.setdefault(made["id"], made)
+
+    def answer(self, method, path, query, body):
+        number = int(found[0]) if (found := re.search(r"\d+", path)) else 0
+        newest_first = list(self.issues.values())[::-1]
+        match method, re.sub(r"\d+", "N", path):
+            case "GET", "issues":
+                state = query.get("state", "open")
+                return 200, [each for each in newest_first if state in ("all", each["state"])]
+            case "POST", "issues":
+                return 201, self.add(**body)
+            case "GET", "labels":
+                return 200, []
+            case "DELETE", "issues/comments/N":
+                del self.comments[number]
+                return 204, None
+            case "GET", "pulls":
+                return 200, [
+                    each["pull_request"] for each in newest_first if "pull_request" in each
+                ]
+            case "POST", "pulls":
+                side = {"sha": "a" * 40, "repo": {"id": 1}}
+                body |= {name: side | {"ref": body[name]} for name in ("head", "base")}
+                body |= {"number": self.add(pull_request=body)["number"], "state": "open"}
+                return 201, body
+            case _ if number not in self.issues:
+                return 404, {"message": "Not Found"}
+            case "GET", "issues/N":
+                return 200, self.issues[number]
+            case "PATCH", "issues/N":
+                self.issues[number] |= body
+                return 200, self.issues[number]
+            case "GET", "issues/N/comments":
+                return 200, [each for each in self.comments.values() if each["issue"] == number]
+            case "POST", "issues/N/comments":
+                return 201, self.comment(number, body["body"])
+            case "GET", "pulls/N":
+                return 200, self.issues[number]["pull_request"]
+            case "GET", "pulls/N/files":
+                return 200, [{"filename": f"{n}.py"} for n in range(130)]
+            case "PUT", "pulls/N/merge":
+                if body["sha"] != (pull := self.issues[number]["pull_request"])["head"]["sha"]:
+                    return 409, {"message": "Head branch was modified."}
+                pull |= {"state": "closed", "merged": True}
+                return 200, {"merged": True}
+
+
+@contextmanager
+def running_github():
+    github = GitHub()
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *args):
+            pass
+
+        def handle_any(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
+            with github.lock:
+                status, headers, answer = self.answer(urlsplit(self.path), body)
+                data = b"" if answer is None else json.dumps(answer).encode()
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+        def answer(self, url, body):
+            github.requests.append(f"{self.command} {self.path}")
+            if self.headers["Authorization"] != f"Bearer {TOKEN}":
+                return 401, {}, {"message": "Bad credentials"}
+            if github.refusals:
+                return *github.refusals.pop(0), {"message": "API rate limit exceeded"}
+            query, path = dict(parse_qsl(url.query)), url.path.removeprefix(BASE)
+            status, answer = github.answer(self.command, path, query, body)
+            if not isinstance(answer, list):
+                return status, {}, answer
+            page, size = int(query.get("page", 1)), min(100, int(query.get("per_page", 30)))
+            link = f"{github.url}/repositories/1/{path}?{urlencode(query | {'page': page + 1})}"
+            more = {"Link": f'<{link}>; rel="next"'} if len(answer) > page * size else {}
+            return status, more, answer[(page - 1) * size : page * size]
+
+        do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = handle_any
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        github.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield github
+        finally:
+            server.shutdown()
