@@ -175,5 +175,5 @@ def share(
             raise KdgitError(f"{html} exists.", "Name a new file.")
         files.write_atomic(html.absolute(), shares.as_page(lines).encode(errors="replace"))
     where = str(html) if html else shares.by_mail(circle, lines, str(to))["address"]
-    said = f"Wrote {where}." if html else f"Sent to {where}, who reads it with `kdgit inbox`."
+    said = f"Wrote {where}." if html else f"Sent to {where}, who reads it with `kdgit inbox ID`."
     report(as_json, {"lines": len(lines), "to": where}, [said])

@@ -36,7 +36,7 @@ def test_a_session_is_driven_from_a_second_home(world, fast, ada, bo, background
     assert "did not run" in ada.kdgit("session", "say", id, "/nope", code=1).err
     studio.kdgit("session", "share", id, "--to", "bo")
     bo.kdgit("sync")
-    assert "I see a zebra." in bo.kdgit("inbox").out
+    assert "I see a zebra." in bo.kdgit("inbox", *bo.ids("inbox")).out
 
     assert "Stop it first" in ada.kdgit("session", "remove", id, code=1).err
     for action in ("stop", "start", "stop"):

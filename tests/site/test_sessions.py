@@ -39,7 +39,8 @@ def test_spawn_chat_share_and_stop(world, fast, ada, bo, page):
         assert "Count its stripes" in studio.ran("ls", session_id=id)
 
         press(page, "button >> text=Share", "Sent to bo")
-        assert eventually(lambda: bo.kdgit("sync") and "in the shed" in bo.kdgit("inbox").out)
+        assert eventually(lambda: bo.kdgit("sync") and bo.ids("inbox"))
+        assert "in the shed" in bo.kdgit("inbox", *bo.ids("inbox")).out
         page.goto(f"{url}devices.html")
         press(page, "button >> text=Stop", "Stopped session")
     studio.kdgit("session", "share", id, "--html", "out.html")
