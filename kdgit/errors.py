@@ -30,3 +30,7 @@ class RosterMismatch(KdgitError):
 
 class NewerFormat(KdgitError):
     """The team repo was written for a later kdgit."""
+
+
+class DamagedStore(KdgitError):
+    """This device's copy of the team repo lacks an object, or cannot give it."""

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from kdgit.runtime.dialects import CLAUDE
 
 Job = dict[str, Any]
 
-_SECONDS = 90
+_SECONDS, _START_SECONDS = 90, 20
 _ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
@@ -36,6 +37,7 @@ def spawn(folder: str, prompt: str, name: str | None) -> str:
     said = _run("--bg", "--permission-mode=default", *named, "--", prompt, folder=Path(folder))
     if not (found := _ID.search(said)):
         raise KdgitError(f"Claude Code named no session: {said[:300]}")
+    _await(found[0])
     return found[0]
 
 
@@ -55,11 +57,21 @@ def stop(job: str) -> None:
 
 def start(job: str) -> None:
     _run("respawn", job)
+    _await(job)
 
 
 def remove(job: str) -> None:
     """With no flag that discards work, so Claude Code refuses where there is any."""
     _run("rm", job)
+
+
+def _await(job: str) -> None:
+    """Claude Code answers before the process is there, and it must not pass for a stopped one."""
+    deadline = time.monotonic() + _START_SECONDS
+    while not is_running(job):
+        if time.monotonic() > deadline:
+            raise KdgitError(f"Session {job} was started, but does not run.")
+        time.sleep(0.2)
 
 
 def _run(*arguments: str, folder: Path | None = None) -> str:

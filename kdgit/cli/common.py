@@ -16,6 +16,8 @@ EVERYDAY, LIVE, POLICY = "Everyday", "Working side by side", "Policy"
 RECORDS, PAST = "Decisions and records", "Past sessions"
 SETUP, ADMIN = "Setting up", "Looking after the team"
 
+_MOST_BYTES = 1 << 20
+
 Many = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 TeamName = Annotated[
@@ -40,7 +42,9 @@ FREE_TEXT = {"ignore_unknown_options": True}
 def free_text(words: list[str]) -> str:
     """From stdin for a dash. A mistyped option must not become a part of it."""
     if words == ["-"]:
-        return sys.stdin.buffer.read().decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        if len(data := sys.stdin.buffer.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+            raise KdgitError("That text is over 1 MiB.", "Shorten it.")
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     if options := [word for word in words if re.fullmatch(r"--[a-z-]+(=.*)?", word)]:
         raise typer.BadParameter(f"No such option: {options[0]}")
     return os.fsencode(" ".join(words)).decode(errors="replace")

@@ -52,6 +52,8 @@ MODULES = {
     "trust": ("held", "trust"),
 }
 
+_SQLITE_CANNOT_WRITE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+
 
 def build(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
@@ -90,6 +92,9 @@ def _root(
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # Notes' names are UTF-8, whatever the locale.
+        python = [sys.executable, "-X", "utf8", "-P"]
+        os.execv(sys.executable, [*python, "-m", "kdgit", *sys.argv[1:]])
     # Leaving by an exception ends git's processes too; the default would orphan them.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
@@ -102,6 +107,8 @@ def main() -> None:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"{place}{error.strerror or error}\nPut that right, and run the command again.")
     except Exception as error:
+        if getattr(error, "sqlite_errorname", "").startswith(_SQLITE_CANNOT_WRITE):
+            _fail(f"{home()}: {error}.\nMake room there, and run the command again.")
         log = home() / "crash.log"
         with suppress(OSError):
             log.parent.mkdir(parents=True, exist_ok=True)

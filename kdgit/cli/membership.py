@@ -257,7 +257,7 @@ def leave(
     lines = [f"Left {left.name}." + (" This device's key is revoked." if revoked else "")]
     lines += [f"Removed kdgit from {folder}." for folder in removed]
     if not purge:
-        lines.append(f"Its history stays in {left.path} until you delete that folder.")
+        lines.append(f"Its history and mail stay in {left.path} until you delete that folder.")
     report(as_json, {"team": left.name, "revoked": revoked, "removed": removed}, lines)
     if not joined_teams():
         shutil.rmtree(releases.folder(), ignore_errors=True)  # Last: this may be running from it.

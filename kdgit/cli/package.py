@@ -114,6 +114,7 @@ def add(
         if signature is None:
             name, contents = name or source.resolve().name, policy_edits.read_package(source)
         else:
+            archive.require_small([source])
             packed = source.read_bytes()
             device.view().policy.publishers.require(source, packed, signature)
             name, contents = archive.unpack(packed)

@@ -1,7 +1,6 @@
 """recall."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import EVERYDAY, FREE_TEXT, AsJson, Many, TeamName, examples, report
+from kdgit.cli.common import (
+    EVERYDAY,
+    FREE_TEXT,
+    AsJson,
+    Many,
+    TeamName,
+    examples,
+    free_text,
+    report,
+)
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team, select_teams
 from kdgit.notes import evaluation
@@ -66,7 +74,7 @@ def recall(
         _evaluate(place, labelled, as_json)
         return
     piped = prompt == ["-"]
-    text = sys.stdin.buffer.read().decode(errors="replace") if piped else " ".join(prompt or [])
+    text = free_text(["-"]) if piped else " ".join(prompt or [])
     hits = ranking.recall(place, text, ask := Patiently())
     report(as_json, list(map(_as_json, hits)), map(_explain, hits))
     if not hits:

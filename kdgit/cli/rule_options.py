@@ -10,6 +10,7 @@ from kdgit.cli.common import Many
 from kdgit.errors import KdgitError
 from kdgit.policy import layout, rules, validity
 from kdgit.runtime.calls import EDIT_TOOLS
+from kdgit.sync import notes
 
 Command = Annotated[Many, typer.Option(help="Words of a shell command.")]
 Paths = Annotated[Many, typer.Option(help="A glob of files; of edits, unless --tool.")]
@@ -29,7 +30,11 @@ def document(
 ) -> dict[str, Any]:
     start = {"event": rules.TOOL_CALL}
     if file:
-        require_valid(str(file), data := file.read_bytes())
+        try:
+            data = notes.read_file(file)
+        except KdgitError as error:
+            raise KdgitError(f"{file}: {error.cause}.") from error
+        require_valid(str(file), data)
         start = json.loads(data)
     fields = {
         "tool": tool or (list(EDIT_TOOLS) if paths and not command and not file else None),

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import EVERYDAY, AsJson, Many, count, examples, report
+from kdgit.cli.common import LIVE, AsJson, Many, count, examples, report
 from kdgit.home import Team, select_team, select_teams
 from kdgit.policy.person import require_person
 from kdgit.trust.tokens import Pin
@@ -20,7 +20,7 @@ app.add_typer(
     site,
     name="site",
     help="Look at the team's notes, policy, sessions and usage in a browser.",
-    rich_help_panel=EVERYDAY,
+    rich_help_panel=LIVE,
     epilog=examples("site serve", "site build public"),
 )
 

@@ -78,7 +78,9 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
         invites.withdraw_expired(device)
         now, result = device.view().files, state.summary(device)
     exchange.after_sync(team)
-    before, after = ({p: b for p, b in tree.items() if paths.is_note(p)} for tree in (known, now))
+    differing = [p for p in known if known[p] != now.get(p)] if known is not now else []
+    differing += now.keys() - known.keys() if known is not now else []
+    notes = list(filter(paths.is_note, differing))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")
     for alarm in device.alarms:
@@ -99,12 +101,10 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
         progress.warn(f"This device is no longer enrolled in {team.name}; it can only read.")
     return result | {
         "published": queued,
-        "added": len(after.keys() - before.keys()),
-        "changed": sum(before.get(id, blob) != blob for id, blob in after.items()),
-        "removed": len(before.keys() - after.keys()),
-        "policy_changed": len(
-            {p for p, _ in known.items() ^ now.items() if paths.shapes_sessions(p)}
-        ),
+        "added": sum(path not in known for path in notes),
+        "changed": sum(path in known and path in now for path in notes),
+        "removed": sum(path not in now for path in notes),
+        "policy_changed": sum(map(paths.shapes_sessions, differing)),
         "error": None,
     }
 

@@ -13,17 +13,22 @@ from kdgit.doctor.check import FAILED, OK, WARNING, Check
 from kdgit.errors import KdgitError
 from kdgit.git import process, remote
 from kdgit.home import home, select_teams
+from kdgit.notes.search import Index
 from kdgit.runtime import journal, notices, scope, snapshot
-from kdgit.sync import pausing
+from kdgit.sync import caches, pausing
 from kdgit.sync.device import Device
 from kdgit.trust.roster import ADMIN
 
 _OLDEST_GIT = (2, 34)
 _FAULT_SECONDS = 86_400
+_LEAST_MEGABYTES = 10
 
 
 def examine(team_name: str | None) -> Iterator[Check]:
     yield _git()
+    yield (disk := _disk())
+    if disk.status == FAILED:
+        return
     if not shutil.which("kdgit"):
         yield Check("command", WARNING, "kdgit is not on the PATH.", "Run `pipx ensurepath`.")
     yield from hooks.of_agents()
@@ -51,8 +56,24 @@ def _git() -> Check:
     return Check("git", OK, version)
 
 
+def _disk() -> Check:
+    folder = next(each for each in (home(), *home().parents) if each.exists())
+    if not os.access(folder, os.W_OK):
+        detail = f"{folder} is read-only. Rules stay in force, but nothing can sync."
+        return Check("disk", FAILED, detail, "Make it writable, or set KDGIT_HOME.")
+    if (free := shutil.disk_usage(folder).free // 1_000_000) < _LEAST_MEGABYTES:
+        detail = f"The disk of {folder} is full: it has {free} MB free."
+        return Check("disk", FAILED, detail, "Make room, and run `kdgit sync`.")
+    return Check("disk", OK, f"{free:,} MB free")
+
+
 def _team(device: Device) -> Iterator[Check]:
     team, name = device.team, device.team.name
+    if not device.store.is_sound():
+        raise process.damaged(team.store, "`git fsck` fails")
+    if (current := caches.intact(team)) and not Index(current).is_current():
+        detail = "The index is damaged or behind."
+        yield Check(f"{name}: search", WARNING, detail, "Run `kdgit sync`.")
     admins = [each for each in device.accepted.roster.owners.values() if each.role == ADMIN]
     if len(admins) == 1 and len(device.accepted.roster.people) > 1 and device.person in admins:
         detail = "This is the team's only admin device. If it is lost, nobody can take over."

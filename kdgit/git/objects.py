@@ -10,7 +10,7 @@ from stat import S_IFDIR, S_IFMT, S_ISDIR, S_ISREG
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 
-from kdgit.errors import KdgitError
+from kdgit import files
 from kdgit.git import process
 from kdgit.trust.history import FILE_MODE, Entry
 
@@ -34,10 +34,7 @@ class Objects:
 
     def read(self, id: str) -> bytes:
         if (found := self._find(id)) is None:
-            raise KdgitError(
-                f"This device's copy of the team repo lacks object {id[:12]}.",
-                f"Delete {self._path} and run `kdgit sync` to fetch it again.",
-            )
+            raise process.damaged(self._path, f"it lacks object {id[:12]}")
         return found
 
     def _find(self, id: str) -> bytes | None:
@@ -147,8 +144,10 @@ class Objects:
         if len(distinct) >= _PACK_FROM:
             self._store.add_objects([(item, None) for item in distinct])
         else:
+            # Not by dulwich, whose lock file would outlive a killed process.
             for item in distinct:
-                self._store.add_object(item)
+                file = self._path / "objects" / item.id[:2].decode() / item.id[2:].decode()
+                files.write_atomic(file, item.as_legacy_object(), mode=0o444, durable=False)
 
 
 def _mode(text: bytes) -> int:

@@ -1,13 +1,14 @@
 """Running the git program, shielded from the user's configuration and environment."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from kdgit.errors import KdgitError
+from kdgit.errors import DamagedStore, KdgitError
 
 Result = subprocess.CompletedProcess[bytes]
 
@@ -22,6 +23,12 @@ _OWN_VARIABLES = {
     "GCM_INTERACTIVE": "never",
     "LC_ALL": "C",
 }
+_CANNOT_WRITE = re.compile("No space left on device|Disk quota exceeded|Read-only file system")
+_DAMAGE = re.compile(
+    r"corrupt|bad (tree |pack )?object|bad pack|inflate:|unable to (read|unpack)|is empty|too small"
+    r"|not a (tree object|valid object|git repository: '\.')|does not match index|unresolved delta"
+    r"|all necessary objects|missing (blob|tree) object|non-monotonic|not a GIT packfile"
+)
 _running: set[int] = set()
 
 
@@ -84,8 +91,27 @@ def git(
     """The output of a local git command that is expected to work."""
     done = attempt(folder, *args, stdin=stdin, env=env)
     if done.returncode:
-        raise KdgitError(f"git failed in {folder}: {text(done.stderr).strip()}")
+        raise local_failure(folder, done) or KdgitError(
+            f"git failed in {folder}: {text(done.stderr).strip()}"
+        )
     return done.stdout
+
+
+def local_failure(folder: Path, done: Result) -> KdgitError | None:
+    """If the cause is on this machine."""
+    lines = [line for line in text(done.stderr).splitlines() if not line.startswith("remote:")]
+    if found := next(filter(None, map(_CANNOT_WRITE.search, lines)), None):
+        return KdgitError(f"{folder}: {found[0]}.", "Put that right, and run the command again.")
+    is_own = folder.name == "repo.git" and b"remote side" not in done.stderr
+    line = next(filter(_DAMAGE.search, lines), None) if is_own else None
+    return damaged(folder, line) if line else None
+
+
+def damaged(store: Path, how: str) -> DamagedStore:
+    return DamagedStore(
+        f"This device's copy of the team repo is damaged: {how}.",
+        f"`kdgit sync` fetches it again. If it does not, delete {store} first.",
+    )
 
 
 def text(output: bytes) -> str:

@@ -120,6 +120,8 @@ class Remote:
                 ) from error
 
     def _failure(self, done: process.Result) -> KdgitError:
+        if found := process.local_failure(self.store, done):
+            return found
         url, explanation = public(self.url), _explanation(done)
         check = f"`git ls-remote {shlex.quote(url)}`"
         if _DENIED.search(explanation.replace(self.url, "")):

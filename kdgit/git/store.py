@@ -50,6 +50,10 @@ class Store:
     def tidy(self) -> None:
         process.attempt(self.path, "--git-dir=.", "-c", "gc.autoDetach=false", "gc", "--auto")
 
+    def is_sound(self) -> bool:
+        options = ("--no-dangling", "--no-progress", "--connectivity-only")
+        return not process.attempt(self.path, "--git-dir=.", "fsck", *options).returncode
+
     def purge(self, baseline: str, *, again: bool = False) -> None:
         """Delete the objects from before a rewrite, once for each."""
         mark = self.path / "kdgit-purged"
@@ -58,9 +62,13 @@ class Store:
             self.__dict__.pop("objects", None)
             files.write_atomic(mark, baseline.encode())
 
-    def files(self, commit: str) -> dict[str, Entry]:
+    def changed(self, old: str, new: str) -> set[str]:
+        options = ("-r", "-z", "--name-only", "--no-renames")
+        return set(process.fields(self.git("diff-tree", *options, old, new)))
+
+    def files(self, commit: str, *within: str) -> dict[str, Entry]:
         listing = {}
-        for record in process.fields(self.git("ls-tree", "-r", "-z", commit)):
+        for record in process.fields(self.git("ls-tree", "-r", "-z", commit, "--", *within)):
             details, _, path = record.partition("\t")
             mode, _, blob = details.split()
             listing[path] = Entry(int(mode, 8), blob)

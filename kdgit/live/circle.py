@@ -47,7 +47,7 @@ class Circle:
         }
         self.own = self.members.get(device_id(self.team.public_key() or ""))
         self.projects = list(view.projects)
-        self.policy = _policy_version(view.files)
+        self.policy = _policy_version(view.others)
         self.shares_usage = bool(self.own) and view.shares_usage
         self.settings = {key: view.setting(key)[0] for key in settings.SETTINGS}
 

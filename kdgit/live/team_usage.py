@@ -61,7 +61,7 @@ def of_others(circle: Circle) -> list[list[Row]]:
 
 def published(view: View) -> list[list[Row]]:
     """For each device."""
-    names = sorted(filter(paths.is_usage, view.files))
+    names = sorted(filter(paths.is_usage, view.others))
     return [
         [row for path in own for row in _read(view, path)]
         for _, own in groupby(names, key=lambda path: path.rpartition("/")[0])
@@ -81,7 +81,7 @@ def _publish_days(circle: Circle, today: float) -> None:
     rows = tables.for_sharing(usage.own(circle.team, until=today), hourly=False)
     with cycle.working_on(circle.team) as device:
         view = device.view()
-        old = [path for path in view.files if path.startswith(prefix)]
+        old = [path for path in view.others if path.startswith(prefix)]
         # What this machine has forgotten stays.
         kept = [row for path in old for row in _read(view, path) if row["session"] not in known]
         new = dict(_months(prefix, own.name, rows + kept))
@@ -95,7 +95,7 @@ def _publish_days(circle: Circle, today: float) -> None:
 
 
 def _mark(view: View, prefix: str, count: int) -> str:
-    return f"{prefix} {count} {sum(path.startswith(prefix) for path in view.files)}"
+    return f"{prefix} {count} {sum(path.startswith(prefix) for path in view.others)}"
 
 
 def _months(prefix: str, device: str, rows: list[Row]) -> Iterator[tuple[str, bytes]]:

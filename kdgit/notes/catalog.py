@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,7 @@ Cue = tuple[str, str, bytes | None]
 """The check that looks for it, a text that must be there, and a compiled rule that must hold."""
 
 _SCHEMA = """
+PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
@@ -31,12 +32,18 @@ CREATE TABLE IF NOT EXISTS notes (
     description TEXT, component TEXT, kind TEXT, severity INTEGER, standing INTEGER,
     paths TEXT, triggers TEXT, supersedes TEXT, replaced_by TEXT, superseded_by TEXT,
     cites TEXT, topic TEXT, names_component INTEGER, is_rule INTEGER, keywords TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS by_topic ON notes (project, topic);
+CREATE INDEX IF NOT EXISTS by_topic ON notes
+    (project, topic, superseded_by, component, names_component, is_rule);
+CREATE INDEX IF NOT EXISTS by_id ON notes (id, blob, superseded_by);
+CREATE INDEX IF NOT EXISTS superseding ON notes (id)
+    WHERE supersedes != '[]' OR replaced_by IS NOT NULL;
+CREATE INDEX IF NOT EXISTS superseded ON notes (superseded_by) WHERE superseded_by IS NOT NULL;
 CREATE TABLE IF NOT EXISTS cues (note INTEGER, kind TEXT, key TEXT, rule BLOB);
 CREATE INDEX IF NOT EXISTS by_key ON cues (kind, key, note);
 CREATE INDEX IF NOT EXISTS by_note ON cues (note);
 CREATE INDEX IF NOT EXISTS by_project ON notes (project, superseded_by, standing);
 """
+_SUPERSEDED = "superseded_by IS NOT NULL"
 _LISTS = ("paths", "triggers", "cites", "supersedes")
 _PUBLIC = ("id", "title", "description", "project", "component", "kind", "severity", *_LISTS)
 
@@ -64,14 +71,20 @@ def update(
                 rows = [(_number(id), *cue) for cue in dict.fromkeys(cues_of(note))]
                 database.executemany("INSERT INTO cues VALUES (?, ?, ?, ?)", rows)
         # A superseded note has no postings, so recall cannot find it.
-        for id in _mark_superseded(database, wanted.keys()):
+        were = [id for (id,) in database.execute(f"SELECT id FROM notes WHERE {_SUPERSEDED}")]
+        are = set(_mark_superseded(database, wanted.keys()))
+        for id in are:
             index.remove(_number(id))
-        unposted = database.execute(
-            "SELECT number FROM notes "
-            "WHERE superseded_by IS NULL AND number NOT IN (SELECT note FROM posted)"
-        ).fetchall()
-        index.add(number for (number,) in progress.track(unposted, "Preparing recall"))
+        unposted = [id for id in new + were if id not in are]
+        index.add(map(_number, progress.track(unposted, "Preparing recall")))
         index.finish()
+
+
+def is_unread(file: Path) -> bool:
+    with closing(sqlite3.connect(file, timeout=0)) as database, suppress(sqlite3.Error):
+        database.execute("BEGIN EXCLUSIVE")
+        return True
+    return False
 
 
 def listing(team: "Snapshot", where: str = "1", *values: object) -> list[dict[str, Any]]:

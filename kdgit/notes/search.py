@@ -95,7 +95,7 @@ class Index:
         return spellings
 
     def _contents(self) -> dict[str, int]:
-        found = {path.name: path.stat().st_size for path in self._folder.glob("*")}
+        found = {p.name: p.stat().st_size + p.stat().st_mtime_ns for p in self._folder.glob("*")}
         return {"format": self._team["format"]} | {n: s for n, s in found.items() if n != "seal"}
 
     def _seal(self) -> list[Any]:

@@ -6,10 +6,21 @@ the signature. That is why it is not compressed: zlib's output differs between b
 
 import io
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from kdgit.errors import KdgitError
 from kdgit.trust import paths
+
+_MOST_FILES, _MOST_MEBIBYTES = 2_000, 32
+
+
+def require_small(files: Collection[Path]) -> None:
+    if len(files) > _MOST_FILES or sum(f.lstat().st_size for f in files) > _MOST_MEBIBYTES << 20:
+        raise KdgitError(
+            f"A package has at most {_MOST_FILES:,} files and {_MOST_MEBIBYTES} MiB.",
+            "Take out dependencies and built files, or split it.",
+        )
 
 
 def pack(name: str, files: Mapping[str, bytes]) -> bytes:

@@ -99,7 +99,8 @@ def _tools(value: str | list[str] | None) -> list[str]:
 def _pipelines(document: Document) -> "list[list[Words]]":
     found = []
     for text in globs.choices(listed(document.get("command"))):
-        words = shlex.shlex(text, posix=True, punctuation_chars="|&;")
+        # A command that was copied from a web page may have no-break spaces.
+        words = shlex.shlex(text.replace("\xa0", " "), posix=True, punctuation_chars="|&;")
         words.whitespace_split, words.commenters = True, ""
         stages = [list(stage) for bar, stage in groupby(words, "|".__eq__) if not bar]
         if not stages or any({"&&", "||", ";", "&"} & set(stage) for stage in stages):

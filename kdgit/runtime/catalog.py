@@ -17,9 +17,9 @@ def file(team: "Snapshot") -> str:
 
 
 def connect(team: "Snapshot") -> "Connection":
-    """A catalog is never changed once a snapshot names it, so readers take no lock."""
+    """A catalog is never changed while a snapshot names it, so readers do not wait."""
     path = file(team).replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-    address = f"file:{path}?mode=ro&immutable=1".encode(errors="surrogateescape")
+    address = f"file:{path}?mode=ro".encode(errors="surrogateescape")
     try:
         return _sqlite3.connect(address, uri=True)
     except _sqlite3.OperationalError:

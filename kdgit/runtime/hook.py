@@ -15,15 +15,20 @@ if TYPE_CHECKING:
     Step = Callable[[Turn, Place], None]
 
 
+_MOST_BYTES = 16 << 20
+_CAN_BE_REFUSED = ("PreToolUse", "BeforeTool", "UserPromptSubmit", "BeforeAgent")
+
 DIGESTING = "KDGIT_DIGESTING"
 """Set for an agent that writes a digest, which must neither be given anything nor leave one."""
 
 
 def main(home: str, agent: str | None = None, parent: str = "") -> int:
-    """Gives the exit code, which is 0 except to wake a session."""
+    """Gives the exit code, which is 0 except to wake a session or to refuse a huge input."""
     try:
         started = time.perf_counter()
-        payload = wire.loads(sys.stdin.buffer.read())
+        if len(data := _input()) > _MOST_BYTES:
+            return _too_large(data[:4_096])
+        payload = wire.loads(data)
         agent = agent or dialects.guess(payload)
         event = dialects.heard(agent, payload)
         turn = Turn(home, agent, str(payload.get("hook_event_name")), event, parent)
@@ -40,6 +45,25 @@ def main(home: str, agent: str | None = None, parent: str = "") -> int:
     except Exception as error:
         _fault(home, error)
         return 0
+
+
+def _input() -> bytes:
+    """In parts, since asking for the limit at once would cost every call an allocation."""
+    parts, size = [], 0
+    while part := sys.stdin.buffer.read(65_536):
+        if size <= _MOST_BYTES:
+            parts.append(part)
+        size += len(part)
+    return b"".join(parts)
+
+
+def _too_large(start: bytes) -> int:
+    """What no rule has seen must not pass."""
+    why = f"kdgit checks at most {_MOST_BYTES >> 20} MiB at once. Split this up, or name a file."
+    if not any(f'"{name}"'.encode() in start for name in _CAN_BE_REFUSED):
+        raise ValueError(why)
+    print(why, file=sys.stderr)
+    return 2
 
 
 def _respond(turn: Turn) -> "Place":

@@ -1,9 +1,12 @@
 """The rendered state for commands that only read. What is missing is rebuilt, offline."""
 
+import marshal
+import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from kdgit import __version__
+from kdgit import __version__, files
 from kdgit.home import Team
 from kdgit.notes.search import Index
 from kdgit.runtime import snapshot
@@ -34,6 +37,24 @@ def searchable(team: Team) -> Index:
             index = Index(_render(team))
             index.update()
     return index
+
+
+def store(path: Path, plain: Any) -> None:
+    """For what can be worked out again."""
+    data = marshal.dumps(plain)
+    files.write_atomic(path, _seal(data) + data, durable=False)
+
+
+def load(path: Path) -> Any:
+    """None if it is missing, damaged or another version's."""
+    with suppress(FileNotFoundError):
+        seal, data = path.read_bytes().partition(b"\n")[::2]
+        return marshal.loads(data) if seal + b"\n" == _seal(data) else None
+    return None
+
+
+def _seal(data: bytes) -> bytes:
+    return f"kdgit {__version__} {marshal.version} {zlib.crc32(data)}\n".encode()
 
 
 def stamp(path: Path) -> tuple[int, int] | None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from kdgit import progress, toml
-from kdgit.errors import KdgitError, RemoteAway
+from kdgit.errors import DamagedStore, KdgitError, RemoteAway
 from kdgit.home import Team
 from kdgit.notes.search import Index
 from kdgit.sync import handoffs, personas, render
@@ -27,11 +27,24 @@ def working_on(team: Team) -> Iterator[Device]:
 
 def refresh(device: Device) -> None:
     """The index comes last: it is slow to build, and hooks do not need it."""
-    Index(render.render(device)).update()
+    try:
+        current = render.render(device)
+    except DamagedStore:
+        device.renew_store()
+        current = render.render(device)
+    Index(current).update()
 
 
 def exchange(device: Device, own: Collection[str] | None = None) -> None:
     """Fetch, verify, and publish the outbox. Refusals of other paths than `own` only warn."""
+    try:
+        _exchange(device, own)
+    except DamagedStore:
+        device.renew_store()
+        _exchange(device, own)
+
+
+def _exchange(device: Device, own: Collection[str] | None) -> None:
     device.fetch()
     handoffs.queue_receipts(device)
     personas.queue(device)

@@ -1,13 +1,16 @@
 """This machine's part in one team: its key, its remote, and the files as it sees them."""
 
+import shutil
+from dataclasses import replace
 from functools import cached_property, partial
+from operator import is_not
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from kdgit import files
+from kdgit import files, progress
 from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.git.remote import Remote
-from kdgit.git.store import blob_id
+from kdgit.git.store import Store, blob_id
 from kdgit.home import Team
 from kdgit.policy import layout, projects, settings, validity
 from kdgit.sync.outbox import Outbox
@@ -30,6 +33,7 @@ class Device:
         self.position = Position(team)
         self.store = self.position.store
         self.outbox = Outbox.load(team)
+        self._view: tuple[tuple[object, ...], View] | None = None
         patience = settings.resolve("sync.timeout", {} if url else team.settings, {})[0]
         self.remote = Remote(team.store, url or team.remote, patience)
 
@@ -98,6 +102,21 @@ class Device:
             raise
         self.team.stopped.unlink(missing_ok=True)
 
+    def renew_store(self) -> None:
+        """The old one goes only once the remote has given all that this device had verified."""
+        shutil.rmtree(new := self.team.store.with_suffix(".new"), ignore_errors=True)
+        store, tip = Store(new), self.position.pin.tip
+        if not replace(self.remote, store=new).fetch() or tip not in store.objects:
+            raise KdgitError(
+                f"{self.team.store} is damaged, and the remote lacks what it held.",
+                "Have a teammate run `kdgit sync --restore`, or delete that folder.",
+            )
+        store.keep(tip)
+        shutil.rmtree(self.team.store)
+        new.replace(self.team.store)
+        self.store.__dict__.pop("objects", None)
+        progress.warn("This device's copy of the team repo was damaged, and is fetched again.")
+
     def _advance(self) -> None:
         tip = self.remote.fetch()
         if tip is None:
@@ -139,7 +158,12 @@ class Device:
                 self.key = new
 
     def view(self) -> "View":
-        return View(self)
+        """The same one until the tree, the outbox or the settings change."""
+        settings = self.team.settings if self.team.joined else None
+        source = self.accepted, self.outbox.writes, settings
+        if not self._view or any(map(is_not, source, self._view[0])):
+            self._view = source, View(self)
+        return self._view[1]
 
     def known_files(self) -> dict[str, str]:
         """The files before a fetch; none if the store was deleted and the fetch must refill it."""
@@ -180,11 +204,16 @@ class View:
     @cached_property
     def notes(self) -> dict[str, str]:
         """Id to blob."""
-        return {paths.note_id(p): blob for p, blob in self.files.items() if paths.is_note(p)}
+        return paths.notes_in(self.files)
+
+    @cached_property
+    def others(self) -> dict[str, str]:
+        """The files outside notes/, which are few."""
+        return {p: blob for p, blob in self.files.items() if not p.startswith(paths.NOTES)}
 
     @cached_property
     def projects(self) -> dict[str, list[str]]:
-        return projects.remotes(self.files, self.read)
+        return projects.remotes(self.others, self.read)
 
     @cached_property
     def company(self) -> dict[str, Any]:
@@ -196,7 +225,7 @@ class View:
 
         team = self._device.team
         sources = {
-            p: partial(self.read, b) for p, b in self.files.items() if paths.shapes_sessions(p)
+            p: partial(self.read, b) for p, b in self.others.items() if paths.shapes_sessions(p)
         }
         return Policy(
             sources, team.user, team.settings.get("packages", {}), team.cache / "publishers.json"

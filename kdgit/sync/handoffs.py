@@ -42,9 +42,9 @@ def compose(project: str, text: str, fields: dict[str, str | None]) -> tuple[str
 def listing(device: Device, view: View, *, only_waiting: bool = False) -> list[Handoff]:
     """Oldest first. Who wrote a handoff or a receipt is told by its signature."""
     receipts: dict[str, list[str]] = {}
-    for path in (path for path in view.files if path.startswith(FOLDER) and _RECEIPTS in path):
+    for path in (path for path in view.others if path.startswith(FOLDER) and _RECEIPTS in path):
         receipts.setdefault(f"{path.partition(_RECEIPTS)[0]}.md", []).append(path)
-    wanted = [p for p in view.files if _is_handoff(p) and not (only_waiting and p in receipts)]
+    wanted = [p for p in view.others if _is_handoff(p) and not (only_waiting and p in receipts)]
     reader = _Reader(device, view) if wanted else None
     found = [reader.handoff(path, receipts.get(path, [])) for path in wanted if reader]
     return sorted(found, key=lambda handoff: (handoff["time"], handoff["id"]))
@@ -59,7 +59,7 @@ def find(found: list[Handoff], text: str) -> Handoff:
 
 def removal(view: View, handoff: Handoff) -> dict[str, bytes | None]:
     stem = f"{FOLDER}{handoff['id']}"
-    return {p: None for p in view.files if p == f"{stem}.md" or p.startswith(stem + _RECEIPTS)}
+    return {p: None for p in view.others if p == f"{stem}.md" or p.startswith(stem + _RECEIPTS)}
 
 
 def render(device: Device, view: View) -> list[str]:
@@ -70,8 +70,8 @@ def render(device: Device, view: View) -> list[str]:
             waiting.setdefault(handoff["project"], []).append(handoff)
     files.write_atomic(device.team.path / handoffs.WAITING, marshal.dumps(waiting), durable=False)
     titles = [
-        (path.removeprefix(FOLDER).removesuffix(".md"), _first_line(view.read(view.files[path])))
-        for path in sorted(filter(_is_handoff, view.files))
+        (path.removeprefix(FOLDER).removesuffix(".md"), _first_line(view.read(view.others[path])))
+        for path in sorted(filter(_is_handoff, view.others))
     ]
     files.write_atomic(device.team.path / handoffs.TITLES, marshal.dumps(titles), durable=False)
     return sorted(waiting)
@@ -110,7 +110,7 @@ class _Reader:
     def handoff(self, path: str, receipts: list[str]) -> Handoff:
         from kdgit.notes import header
 
-        data = self._view.read(self._view.files[path]).decode("utf-8-sig", "replace")
+        data = self._view.read(self._view.others[path]).decode("utf-8-sig", "replace")
         fields, text = header.split(data, (*_FIELDS, "written"))
         id = path.removeprefix(FOLDER).removesuffix(".md")
         return {
@@ -128,7 +128,7 @@ class _Reader:
     def _receipt(self, path: str) -> dict[str, Any]:
         said: dict[str, Any] = {}
         with suppress(ValueError, RecursionError):
-            document = wire.loads(self._view.read(self._view.files[path]))
+            document = wire.loads(self._view.read(self._view.others[path]))
             said = {} if validity.mismatch("receipt", document) else document
         when = said.get("time") or self._time(path, "")
         return {"by": self._signer(path), "time": when, "agent": said.get("agent")}

@@ -1,69 +1,98 @@
 """The `memory/` folder: one read-only file for each note."""
 
-import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePath
 
 from kdgit import files, progress
 from kdgit.git.store import blob_id
+from kdgit.sync import caches
 from kdgit.sync.device import Device, View
 from kdgit.trust import paths
 
-Stamp = list[int]
+Stamp = tuple[int, int] | None
+
+_ALWAYS_SCANNED, _SCAN_SECONDS = 5_000, 600
 
 
 class Memory:
-    """A manifest remembers each file's blob, size and time, so unchanged files are not read."""
+    """A manifest remembers each file's blob, size and time, so unchanged files are not read.
+
+    With very many notes, the files are looked at only if a folder has changed, and now and then.
+    """
 
     def __init__(self, device: Device, view: View) -> None:
         self._device = device
         self._view = view
         self._folder = device.team.memory
-        self._manifest_file = device.team.cache / "memory.json"
-        self._manifest: dict[str, list[str | int]] = {}
-        with suppress(FileNotFoundError, ValueError):
-            self._manifest = json.loads(self._manifest_file.read_bytes())
-        self._found = dict(_scan(str(self._folder), ""))
-        self._wanted = {f"{id}.md": blob for id, blob in view.notes.items()}
-
-    def stale(self) -> list[str]:
-        """The files that are missing, changed by hand or out of date."""
-        return [
-            name
-            for name, blob in self._wanted.items()
-            if self._manifest.get(name) != [blob, *self._found.get(name, [])]
-        ]
+        self._manifest_file = device.team.cache / "memory"
+        manifest = caches.load(self._manifest_file) or {}
+        self._blobs: dict[str, str] = manifest.get("blobs", {})
+        self._stamps: dict[str, int] = manifest.get("stamps", {})
+        self._folders: dict[str, Stamp] = manifest.get("folders", {})
+        self._scanned: float = manifest.get("scanned", 0)
+        self._strays: list[str] = []
+        self._is_changed = False
+        is_recent = 0 <= time.time() - self._scanned < _SCAN_SECONDS
+        if len(self._blobs) <= _ALWAYS_SCANNED or not is_recent or self._folders != self._now():
+            self._scan()
 
     def write(self) -> None:
         """Add and update. Each file is replaced in one step."""
-        stale = self.stale()
-        for name in progress.track(stale, "Writing notes"):
-            path = self._folder / name
-            if self._keep_edit(name) != self._wanted[name]:
-                data = self._view.read(self._wanted[name])
-                files.write_atomic(path, data, mode=0o444, durable=False)
-            self._manifest[name] = [self._wanted[name], *_stamp(path.stat())]
-        if stale:
-            self._save()
+        blobs, stamps = self._blobs, self._stamps
+        if blobs == self._view.notes and len(stamps) == len(blobs):
+            return
+        stale = [id for id, b in self._view.notes.items() if blobs.get(id) != b or id not in stamps]
+        for id in progress.track(stale, "Writing notes"):
+            path, blob = self._folder / f"{id}.md", self._view.notes[id]
+            if self._keep_edit(f"{id}.md") != blob:
+                files.write_atomic(path, self._view.read(blob), mode=0o444, durable=False)
+            blobs[id], stamps[id] = blob, _stamp(path.stat())
+            self._folders |= dict.fromkeys(map(str, PurePath(id).parents))
+        self._is_changed |= bool(stale)
 
     def prune(self) -> None:
         """Remove what is no longer a note. Call this once no snapshot names those files."""
-        extra = self._found.keys() - self._wanted.keys()
-        if not extra and len(self._manifest) == len(self._wanted):
-            return
-        twins = {paths.fold(name): self._folder / name for name in self._wanted}
-        for name in extra:
+        wanted = self._view.notes
+        gone = self._blobs.keys() - wanted.keys() if len(self._blobs) > len(wanted) else set()
+        strays = (name for name in self._strays if name[-3:] != ".md" or name[:-3] not in wanted)
+        if extra := {*strays, *(f"{id}.md" for id in gone)}:
+            self._remove(extra)
+        for id in gone:
+            del self._blobs[id]
+            self._stamps.pop(id, None)
+        if extra or self._is_changed:
+            manifest = {"blobs": self._blobs, "stamps": self._stamps, "scanned": self._scanned}
+            caches.store(self._manifest_file, manifest | {"folders": self._now()})
+
+    def _scan(self) -> None:
+        """Afterwards only the files that are as kdgit left them have a stamp."""
+        known, self._stamps, self._folders = self._stamps, {}, {".": None}
+        for name, status in _walk(str(self._folder), ""):
+            if status is None:
+                self._folders[name] = None
+            elif name[-3:] == ".md" and known.get(name[:-3]) == _stamp(status):
+                self._stamps[name[:-3]] = known[name[:-3]]
+            else:
+                self._strays.append(name)
+        self._scanned, self._is_changed = time.time(), len(self._blobs) > _ALWAYS_SCANNED
+
+    def _now(self) -> dict[str, Stamp]:
+        return {name: caches.stamp(self._folder / name) for name in self._folders}
+
+    def _remove(self, names: set[str]) -> None:
+        twins = {paths.fold(f"{id}.md"): id for id in self._view.notes}
+        for name in names:
             path, twin = self._folder / name, twins.get(paths.fold(name))
             # A disk that ignores case lists a wanted file under whichever spelling came first.
-            if twin and path.exists() and path.samefile(twin):
+            if twin and path.exists() and path.samefile(self._folder / f"{twin}.md"):
                 continue
             if not path.name.startswith("."):
                 self._keep_edit(name)
             path.unlink(missing_ok=True)
             files.remove_empty_parents(path, self._folder)
-        self._manifest = {name: self._manifest[name] for name in self._wanted}
-        self._save()
 
     def _keep_edit(self, name: str) -> str | None:
         """The blob in this file now. A text that kdgit did not put there is rescued."""
@@ -72,7 +101,7 @@ class Memory:
             return None
         data = path.read_bytes()
         blob = blob_id(data)
-        known = (self._manifest.get(name, [None])[0], self._wanted.get(name))
+        known = (self._blobs.get(name[:-3]), self._view.notes.get(name[:-3]))
         if data and blob not in known and blob not in self._device.store.objects:
             progress.warn(
                 f"{path} was edited by hand, and is only a rendered copy. That text is now in "
@@ -80,18 +109,17 @@ class Memory:
             )
         return blob
 
-    def _save(self) -> None:
-        files.write_atomic(self._manifest_file, json.dumps(self._manifest).encode(), durable=False)
 
-
-def _scan(folder: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, os.stat_result | None]]:
+    """A folder has no status."""
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                yield from _scan(entry.path, f"{prefix}{entry.name}/")
+                yield prefix + entry.name, None
+                yield from _walk(entry.path, f"{prefix}{entry.name}/")
             else:
-                yield prefix + entry.name, _stamp(entry.stat(follow_symlinks=False))
+                yield prefix + entry.name, entry.stat(follow_symlinks=False)
 
 
-def _stamp(status: os.stat_result) -> Stamp:
-    return [status.st_size, status.st_mtime_ns]
+def _stamp(status: os.stat_result) -> int:
+    return status.st_mtime_ns + status.st_size

@@ -81,7 +81,7 @@ def load(team: Team) -> Stored:
 
 def _files(device: Device, view: View) -> dict[str, str]:
     folder = paths.personas_folder(device.team.user or "")
-    return {path: blob for path, blob in view.files.items() if path.startswith(folder)}
+    return {path: blob for path, blob in view.others.items() if path.startswith(folder)}
 
 
 def _age(field: list[Any]) -> tuple[float, str]:

@@ -39,7 +39,7 @@ def _losses(device: Device, old: Ledger, new: Ledger) -> Iterator[str]:
     later = Chain(new, device.position.contents)
     known = {link.hash for link in old.chain}
     rewrites = (link for link in new.chain if link.is_baseline and link.hash not in known)
-    replaced = [later.roster(link).replaces for link in rewrites]
+    replaced = [later.roster(link).replaces or "" for link in rewrites]
     for path, writes in old.writes.items():
         last = writes[-1]
         stands = any(write.entry == last.entry for write in new.writes.get(path, []))

@@ -13,7 +13,7 @@ from kdgit.errors import KdgitError, RemoteAway
 from kdgit.git import checkout
 from kdgit.home import Team
 from kdgit.notes import secrets
-from kdgit.policy import advice, layout, rules, validity
+from kdgit.policy import advice, archive, layout, rules, validity
 from kdgit.policy.person import require_person
 from kdgit.runtime import project
 from kdgit.sync import cycle, notes
@@ -50,7 +50,7 @@ def submit(
     """Check as the pre-commit hook would, then publish. False if the change stays queued."""
     device.require_enrolled()
     after = {**device.view().files, **changes}
-    twins = paths.collisions(path for path, content in after.items() if content is not None)
+    twins = paths.collisions([path for path, content in after.items() if content is not None])
     for path, data in changes.items():
         if problem := rights.problem(device.accepted.roster, device.key.public, path):
             raise KdgitError(
@@ -143,7 +143,8 @@ def package_changes(
 
 def read_package(folder: Path) -> dict[str, bytes]:
     contents = {}
-    for file in _package_files(folder):
+    archive.require_small(found := _package_files(folder))
+    for file in found:
         try:
             if file.is_symlink():
                 raise KdgitError("it is a link; put the file itself there")

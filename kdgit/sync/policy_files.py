@@ -22,7 +22,7 @@ class PolicyFiles:
         self._team = team
         self._view = view
         self._current = current or {}
-        blobs = sorted(item for item in view.files.items() if paths.shapes_sessions(item[0]))
+        blobs = sorted(item for item in view.others.items() if paths.shapes_sessions(item[0]))
         source = ascii([blobs, team.user, team.settings.get("packages"), __file__])
         self._source = hashlib.sha256(source.encode()).hexdigest()
         self.is_current = self._current.get("policy_source") == self._source and all(

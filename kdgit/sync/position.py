@@ -6,7 +6,6 @@ so when either is missing or from another pin it is simply worked out again.
 
 import json
 from collections.abc import Callable, Container, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,6 +14,7 @@ from kdgit.errors import KdgitError, NewerFormat
 from kdgit.git.store import Store
 from kdgit.home import Team
 from kdgit.policy import validity
+from kdgit.sync import caches
 from kdgit.trust import accepted, paths
 from kdgit.trust.accepted import Accepted
 from kdgit.trust.history import Commit, Entry
@@ -23,6 +23,8 @@ from kdgit.trust.roster import Roster
 from kdgit.trust.tokens import Pin
 
 T = TypeVar("T")
+
+_FEW = 200
 
 
 class Position:
@@ -42,11 +44,10 @@ class Position:
 
     @cached_property
     def accepted(self) -> Accepted:
-        stored = self._load("accepted.json", Accepted.from_json, self.pin)
-        return stored or self.verify(self.pin.tip, self.pin)[1]
+        return self._stored(self.pin) or self.verify(self.pin.tip, self.pin)[1]
 
     def ledger(self) -> Ledger:
-        stored = self._load("ledger.json", Ledger.from_json, self.pin)
+        stored = self._load("ledger", Ledger.from_plain, self.pin)
         return stored or self.verify(self.pin.tip, self.pin)[0]
 
     def move_to(self, tip: str, pin: Pin | None = None) -> None:
@@ -56,9 +57,8 @@ class Position:
     def adopt(self, ledger: Ledger, result: Accepted) -> None:
         tip = result.pin.tip
         self.store.keep(tip)
-        for name, data in (("ledger.json", ledger), ("accepted.json", result)):
-            stored = json.dumps({"kdgit": __version__, "data": data.to_json()}).encode()
-            files.write_atomic(self.team.state / name, stored, durable=False)
+        for name, data in (("ledger", ledger), ("accepted", result)):
+            caches.store(self.team.state / name, data.to_plain())
         files.write_atomic(self.team.pin_file, f"{result.pin}\n".encode())
         self.accepted = result
 
@@ -69,8 +69,7 @@ class Position:
         """Whether a sync that finds this tip has nothing to verify or store."""
         if self.pin.tip != tip or not (self.team.store / "refs/heads/main").exists():
             return False
-        stored = self._load("accepted.json", Accepted.from_json, self.pin)
-        if stored:
+        if stored := self._stored(self.pin):
             self.accepted = stored
         return stored is not None
 
@@ -86,8 +85,10 @@ class Position:
         from kdgit.trust import verify
 
         contents = self.contents
+        start = self._ledger_at(pin, tip) if resume and pin else Ledger()
+        earlier = self._stored(start.pin) if start.pin else None
         ledger = verify.advance(
-            self._ledger_at(pin, tip) if resume and pin else Ledger(),
+            start,
             pin,
             tip,
             lambda known: contents.commits(tip, known),
@@ -95,13 +96,40 @@ class Position:
             lambda commits: progress.track(commits, "Verifying commits"),
         )
         roster = Roster(json.loads(contents.read(ledger.chain[-1].blob))["signed"])
-        result = accepted.conclude(ledger, roster, self.store.files(tip))
+        result = self._follow(earlier, ledger, roster, tip) if ledger is start else None
+        result = result or accepted.conclude(ledger, roster, self.store.files(tip))
         _require_known_format(result, contents)
         return ledger, result
 
+    def _follow(
+        self, earlier: Accepted | None, ledger: Ledger, roster: Roster, tip: str
+    ) -> Accepted | None:
+        """After a few accepted writes and nothing else, so that a sync costs what has changed.
+
+        A lookup by path misses what a malformed tree hides, so anything odd gets the full listing.
+        """
+        touched = ledger.touched
+        if not earlier or not 0 < len(touched) + len(earlier.held) <= _FEW:
+            return None
+        changed = touched | {each.path for each in earlier.held}
+        is_odd = any(path in ledger.refusals for path in touched) or any(
+            map(paths.problem, changed)
+        )
+        if is_odd or not self.store.changed(earlier.pin.tip, tip) <= touched:
+            return None
+        main = {p: entry for p, entry in self.store.files(tip, *changed).items() if p in changed}
+        result = accepted.follow(earlier, ledger, roster, main, changed)
+        return result if result and result.held == earlier.held else None
+
+    def _stored(self, pin: Pin) -> Accepted | None:
+        known = self.__dict__.get("accepted")
+        if known and known.pin == pin and (self.team.state / "accepted").exists():
+            return self.accepted
+        return self._load("accepted", Accepted.from_plain, pin)
+
     def _ledger_at(self, pin: Pin, tip: str) -> Ledger:
         """Worked out again if it was lost: what a device has seen decides what it refuses."""
-        if stored := self._load("ledger.json", Ledger.from_json, pin):
+        if stored := self._load("ledger", Ledger.from_plain, pin):
             return stored
         own = self.team.pin_file.exists() and self.team.pin_file.read_text().strip() == str(pin)
         if own and tip != pin.tip and pin.tip in self.store.objects:
@@ -109,11 +137,8 @@ class Position:
         return Ledger()
 
     def _load(self, name: str, build: Callable[[Any], T], pin: Pin) -> T | None:
-        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-            stored = json.loads((self.team.state / name).read_bytes())
-            if stored["kdgit"] == __version__ and stored["data"]["pin"] == str(pin):
-                return build(stored["data"])
-        return None
+        stored = caches.load(self.team.state / name)
+        return build(stored) if stored and stored["pin"] == str(pin) else None
 
 
 class _Contents:

@@ -5,6 +5,7 @@ import marshal
 import shutil
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from kdgit.runtime.snapshot import Snapshot
 
 _SESSION_DAYS = 30
+_SPARE = "spare-catalog"
 
 
 def render(device: Device) -> "Snapshot":
@@ -53,16 +55,20 @@ def render(device: Device) -> "Snapshot":
 def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot") -> "Snapshot":
     from kdgit.policy import cues
 
-    name = f"catalog-{_digest(__version__, parts['baseline'], sorted(view.notes.items()))}.db"
+    notes = "\0".join([*view.notes, *view.notes.values()]).encode()
+    name = f"catalog-{_digest(__version__, parts['baseline'], hashlib.sha1(notes).digest())}.db"
     if current and current["baseline"] != parts["baseline"]:
         # An updated catalog or index keeps deleted text in its free space.
         indexes = (team.cache / name for name in ("search", "meaning", "site"))
         for folder in (*indexes, team.path / own_notes.CACHE):
             shutil.rmtree(folder, ignore_errors=True)
         current = None
+    spare = current["spare"] if current else None
     if not current or current["catalog"] != name:
         previous = team.cache / current["catalog"] if current else None
-        build_catalog(team.cache / name, previous, view.notes, view.read)
+        is_sound = spare == caches.stamp(team.cache / _SPARE)
+        build_catalog(team.cache / name, previous, view.notes, view.read, reuse=is_sound)
+        spare = current["catalog_stamp"] if current else None
     folders = team.settings.get("folders", {}).items()
     new = parts | {
         "format": snapshot.FORMAT,
@@ -70,6 +76,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "team": team.name,
         "catalog": name,
         "catalog_stamp": caches.stamp(team.cache / name),
+        "spare": spare,
         "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
         "folders": {folder: name for folder, name in folders if name in view.projects},
         "user": team.user,
@@ -79,34 +86,44 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "history": view.setting("history.index")[0],
         "obeys": view.setting("session.remote")[0],
         "digests": view.setting("digest.enabled")[0],
-        "claims": projects.claim_settings(view.files, view.read),
+        "claims": projects.claim_settings(view.others, view.read),
         "recall_limit": view.setting("recall.limit")[0],
         "recall_threshold": view.setting("recall.threshold")[0],
         "semantic": view.setting("recall.semantic")[0],
         "semantic_threshold": view.setting("recall.semantic_threshold")[0],
         "model": view.setting("recall.model")[0],
     }
-    new["projects"] = settings = projects.memory_settings(view.files, view.read)
+    new["projects"] = settings = projects.memory_settings(view.others, view.read)
     new["tickets"] = tickets.render(team, view, settings)
     if not new["history"]:
         (team.cache / "history.db").unlink(missing_ok=True)
     new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})
     files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
     for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:
-        old.unlink()
+        old.replace(team.cache / _SPARE) if caches.stamp(old) == spare else old.unlink()
     return new | {"folder": str(team.path)}
 
 
 def build_catalog(
-    file: Path, previous: Path | None, notes: Mapping[str, str], read: Callable[[str], bytes]
+    file: Path,
+    previous: Path | None,
+    notes: Mapping[str, str],
+    read: Callable[[str], bytes],
+    *,
+    reuse: bool = False,
 ) -> None:
+    """With `reuse` it starts from the catalog before `previous`, which saves a large copy."""
     from kdgit.notes import catalog
     from kdgit.policy import cues
 
     draft = file.with_name("catalog-draft")
     draft.unlink(missing_ok=True)
-    if previous:
-        shutil.copyfile(previous, draft)
+    with suppress(FileNotFoundError):
+        file.with_name(_SPARE).replace(draft)
+    if not (reuse and previous and draft.exists() and catalog.is_unread(draft)):
+        draft.unlink(missing_ok=True)
+        if previous:
+            shutil.copyfile(previous, draft)
     catalog.update(draft, notes, read, cues.of_note)
     files.flush(draft)
     draft.replace(file)

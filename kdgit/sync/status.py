@@ -17,8 +17,7 @@ def summary(device: Device) -> dict[str, Any]:
     accepted, view = device.accepted, device.view()
     conflicts = [
         {"id": id.partition(paths.CONFLICT_MARK)[0], "other_note": id, "other_commit": None}
-        for id in sorted(view.notes)
-        if paths.CONFLICT_MARK in id
+        for id in sorted([id for id in view.notes if paths.CONFLICT_MARK in id])
     ]
     conflicts += [
         {

@@ -54,7 +54,7 @@ def number_of(id: str) -> int:
 def in_repo(view: View, project: str) -> dict[str, Ticket]:
     """A file that makes no sense is left out."""
     found = {}
-    for path in view.files:
+    for path in view.others:
         with suppress(ValueError, RecursionError):
             if (id := id_in(path, project)) and _is_valid(stored := json.loads(view.text(path))):
                 found[id] = NEW | stored | {"id": id}
@@ -99,8 +99,8 @@ def keep_brief(team: Team, project: str, tickets: Tickets) -> None:
 def render(team: Team, view: View, settings: Mapping[str, Any]) -> dict[str, str]:
     """Each project that has tickets, with its tracker."""
     blobs: dict[str, list[str]] = {}
-    for path in (path for path in view.files if path.startswith("tickets/")):
-        blobs.setdefault(path.split("/")[1], []).append(view.files[path])
+    for path in (path for path in view.others if path.startswith("tickets/")):
+        blobs.setdefault(path.split("/")[1], []).append(view.others[path])
     trackers = {
         name: own.get("tickets", {}).get("tracker", FILES) for name, own in settings.items()
     }

@@ -128,7 +128,7 @@ class Desk:
     def check(self, name: str, repeated: str | None) -> tuple[Ticket, str]:
         """Raises unless it may be closed. Gives what proves that."""
         ticket = self.tracker.get(self.id_of(name))
-        _require_workable(ticket | {"status": OPEN}, self.tracker.listing(closed=False))
+        _require_workable(_unless_done(ticket), self.tracker.listing(closed=False))
         if not (line := ticket["check"] or self.settings.get("check")):
             return ticket, "It has no check."
         if line in (repeated, self.settings.get("check")):
@@ -142,7 +142,7 @@ class Desk:
         checked, proof = self.check(name, repeated)
 
         def change(ticket: Ticket, others: Tickets) -> Ticket:
-            _require_workable(ticket | {"status": OPEN}, others)
+            _require_workable(_unless_done(ticket), others)
             if ticket["check"] != checked["check"]:
                 raise KdgitError(f"The check of {ticket['id']} has just changed.", "Try again.")
             return {"status": DONE, "question": None}
@@ -193,6 +193,11 @@ def _require_sound(**texts: str | None) -> None:
             raise KdgitError(
                 f"The {name} was refused: {secret}.", "Say where the secret is kept instead."
             )
+
+
+def _unless_done(ticket: Ticket) -> Ticket:
+    """A forge closes an issue at its merge, and its proof is still to be recorded."""
+    return ticket | {"status": OPEN} if ticket["status"] == DONE else ticket
 
 
 def _require_workable(ticket: Ticket, others: Tickets) -> None:

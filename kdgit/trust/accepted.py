@@ -1,7 +1,7 @@
 """The accepted tree: what a device believes at its tip (step 5 of docs/architecture.md)."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from kdgit.trust import paths, reasons
@@ -42,24 +42,55 @@ class Accepted:
     baseline: str | None
     has_purged_history: bool
     rivals: list[Rival]
+    has_twins: bool
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"pin": str(self.pin), "roster": self.roster.body}
+    def to_plain(self) -> dict[str, Any]:
+        rows = {name: list(map(tuple, getattr(self, name))) for name in _ROWS}
+        return vars(self) | rows | {"pin": str(self.pin), "roster": self.roster.body}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Accepted":
-        held = [Held(*row) for row in data["held"]]
-        overruled = [Overruled(*row) for row in data["overruled"]]
-        pin, roster = Pin.parse(data["pin"]), Roster(data["roster"])
-        rest = [data[key] for key in ("requests", "baseline", "has_purged_history")]
-        rest.append([Rival(*row) for row in data["rivals"]])
-        return cls(pin, roster, data["files"], held, overruled, *rest)
+    def from_plain(cls, data: dict[str, Any]) -> "Accepted":
+        fields: dict[str, Any] = data | {
+            name: list(map(make, data[name])) for name, make in _ROWS.items()
+        }
+        fields |= {"pin": Pin.parse(data["pin"]), "roster": Roster(data["roster"])}
+        return cls(**fields)
 
 
-def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accepted:
+_ROWS: dict[str, Callable[[Any], Any]] = {
+    "held": Held._make,
+    "overruled": Overruled._make,
+    "rivals": Rival._make,
+}
+
+
+def follow(
+    earlier: Accepted, ledger: Ledger, roster: Roster, main: Mapping[str, Entry], changed: set[str]
+) -> Accepted | None:
+    """What `conclude` gives, from the `changed` paths alone; `main` holds those, and no request.
+
+    Only twins make one path's fate depend on another's, so with any there is no answer.
+    """
+    part = conclude(ledger, roster, main, changed)
+    files = dict(earlier.files)
+    for path in changed:
+        files.pop(path, None)
+    files |= part.files
+    has_new_names = any(path not in earlier.files for path in part.files)
+    if earlier.has_twins or part.has_twins or (has_new_names and paths.any_collide(files)):
+        return None
+    overruled = [each for each in earlier.overruled if each.path not in changed] + part.overruled
+    overruled.sort(key=lambda each: each.path)
+    return replace(part, files=files, overruled=overruled, requests=earlier.requests)
+
+
+def conclude(
+    ledger: Ledger, roster: Roster, main: Mapping[str, Entry], only: set[str] | None = None
+) -> Accepted:
     """Pick each path's winner, and compare the result with `main`, the tip's own tree."""
     assert ledger.pin
-    winners = {path: max(writes) for path, writes in ledger.writes.items()}
+    written = ledger.writes if only is None else [p for p in sorted(only) if p in ledger.writes]
+    winners = {path: max(ledger.writes[path]) for path in written}
     entries = {path: winner.entry for path, winner in winners.items() if winner.entry}
     # Of two names for one file the older stays, so that a newcomer cannot displace it.
     twins = paths.collisions(sorted(entries, key=lambda path: (ledger.writes[path][0][1:3], path)))
@@ -82,10 +113,8 @@ def conclude(ledger: Ledger, roster: Roster, main: Mapping[str, Entry]) -> Accep
     ]
     files = {path: entry.blob for path, entry in entries.items()}
     requests = {p: entry.blob for p, entry in main.items() if p.startswith(paths.REQUESTS)}
-    purged = ledger.has_purged_history
-    return Accepted(
-        ledger.pin, roster, files, held, overruled, requests, ledger.baseline, purged, ledger.rivals
-    )
+    history = ledger.baseline, ledger.has_purged_history, ledger.rivals
+    return Accepted(ledger.pin, roster, files, held, overruled, requests, *history, bool(twins))
 
 
 def _blame(refusals: list[Record], entry: Entry | None, tip: str) -> tuple[str, str]:

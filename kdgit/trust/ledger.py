@@ -1,12 +1,15 @@
 """The verified position: all that is needed to go on verifying from a tip."""
 
+import marshal
 from bisect import insort
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from kdgit.trust.history import Entry
 from kdgit.trust.tokens import Pin
+
+T = TypeVar("T")
 
 
 class Node(NamedTuple):
@@ -58,14 +61,42 @@ class Rival(NamedTuple):
     signer: str
 
 
+class _Lazy(MutableMapping[str, T]):
+    """Stored rows, of which only those that are asked for become objects."""
+
+    def __init__(self, rows: dict[str, Any], build: Callable[[Any], T]) -> None:
+        self.rows = rows
+        self.built: dict[str, T] = {}
+        self._build = build
+
+    def __getitem__(self, key: str) -> T:
+        if key not in self.built:
+            self.built[key] = self._build(self.rows[key])
+        return self.built[key]
+
+    def __setitem__(self, key: str, value: T) -> None:
+        self.rows[key], self.built[key] = None, value
+
+    def __delitem__(self, key: str) -> None:
+        raise TypeError("a ledger only grows")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
 @dataclass
 class Ledger:
     pin: Pin | None = None
-    nodes: dict[str, Node] = field(default_factory=dict)
+    nodes: MutableMapping[str, Node] = field(default_factory=dict)
     chain: list[Link] = field(default_factory=list)
-    writes: dict[str, list[Record]] = field(default_factory=dict)
-    refusals: dict[str, list[Record]] = field(default_factory=dict)
+    writes: MutableMapping[str, list[Record]] = field(default_factory=dict)
+    refusals: MutableMapping[str, list[Record]] = field(default_factory=dict)
     rivals: list[Rival] = field(default_factory=list)
+    touched: set[str] = field(default_factory=set, compare=False)
+    """The paths that have got a record since it was loaded."""
 
     @property
     def rewrite(self) -> Link | None:
@@ -101,12 +132,14 @@ class Ledger:
     def write(
         self, commit: str, path: str, entry: Entry | None, signer: str, rank: int = 0
     ) -> None:
+        self.touched.add(path)
         insort(
             self.writes.setdefault(path, []),
             Record(rank, self.nodes[commit].depth, commit, entry, signer),
         )
 
     def refuse(self, commit: str, path: str, entry: Entry | None, reason: str) -> None:
+        self.touched.add(path)
         self.refusals.setdefault(path, []).append(
             Record(0, self.nodes[commit].depth, commit, entry, reason)
         )
@@ -120,22 +153,40 @@ class Ledger:
         winner = self.winner_at(commit, path)
         return winner.entry if winner else None
 
-    def to_json(self) -> dict[str, Any]:
-        # Hexadecimal, because a long branch makes `above` longer than JSON's integers may be.
-        nodes = {id: [*node[:3], f"{node.above:x}"] for id, node in self.nodes.items()}
-        return vars(self) | {"pin": str(self.pin), "nodes": nodes}
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "pin": str(self.pin),
+            "nodes": _rows(self.nodes, tuple),
+            "chain": list(map(tuple, self.chain)),
+            "writes": _rows(self.writes, _plain_records),
+            "refusals": _rows(self.refusals, _plain_records),
+            "rivals": list(map(tuple, self.rivals)),
+        }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Ledger":
-        nodes = {id: Node(n, d, f, int(a, 16)) for id, (n, d, f, a) in data["nodes"].items()}
-        chain = [Link(*link) for link in data["chain"]]
-        pin = Pin.parse(data["pin"])
-        rivals = [Rival(*rival) for rival in data["rivals"]]
-        return cls(pin, nodes, chain, _records(data["writes"]), _records(data["refusals"]), rivals)
+    def from_plain(cls, data: dict[str, Any]) -> "Ledger":
+        return cls(
+            Pin.parse(data["pin"]),
+            _Lazy(data["nodes"], Node._make),
+            list(map(Link._make, data["chain"])),
+            _Lazy(data["writes"], _records),
+            _Lazy(data["refusals"], _records),
+            list(map(Rival._make, data["rivals"])),
+        )
 
 
-def _records(data: dict[str, list[Any]]) -> dict[str, list[Record]]:
-    return {
-        path: [Record(r, d, c, entry and Entry(*entry), why) for r, d, c, entry, why in rows]
-        for path, rows in data.items()
-    }
+def _rows(table: Mapping[str, T], plain: Callable[[T], Any]) -> dict[str, Any]:
+    stored, built = (table.rows, table.built) if isinstance(table, _Lazy) else ({}, table)
+    return stored | {key: plain(value) for key, value in built.items()}
+
+
+def _plain_records(records: list[Record]) -> bytes:
+    """One object for each path, which is what keeps loading a large ledger quick."""
+    return marshal.dumps(
+        [(r, d, c, entry and tuple(entry), why) for r, d, c, entry, why in records]
+    )
+
+
+def _records(data: bytes) -> list[Record]:
+    rows = marshal.loads(data)
+    return [Record(r, d, c, entry and Entry(*entry), why) for r, d, c, entry, why in rows]

@@ -136,3 +136,35 @@ def test_a_pull_request_on_gitea_with_a_merge_check(gitea, ada):
     assert "Closed T1" in arc(ada, "pr", "merge", cwd=tree)
     assert gitea.api("GET", "pulls/3")["merged"]
     assert gitea.api("GET", "issues/1")["state"] == "closed"
+
+
+def test_ordinary_git_lines_are_judged_by_what_they_do(ada, tree):
+    write_files(tree, {"secrets/key": "", "src/secrets/helper.py": ""})
+    for line in ("commit -m 'T1: x' secrets/key", "add secrets && git commit -m 'T1: x'"):
+        assert "protected" in ada.refusal(f"git {line}", cwd=tree)
+    assert "protected" in ada.refusal("cd src; git add ../secrets/key; git commit", cwd=tree)
+    for line in (
+        "cd src && git add secrets/helper.py && git commit -m 'T1: x'",
+        "git checkout main a.py && git commit -m 'T1: secrets/key is not touched'",
+        'git add -u a.py && git commit -m "$MESSAGE"',
+        "git branch --contains arc/t2-x",
+        "kdgit ticket answer --help",
+    ):
+        assert not ada.refusal(line, cwd=tree)
+
+
+def test_no_pushed_work_is_lost_and_no_unmerged_work_passes_for_merged(ada, tree):
+    create, branch = ("pr", "create", "--title=T1: x", f"--body={BODY}"), "arc/t1-retry-refunds"
+    commit(ada, tree, {"a.py": ""})
+    assert "closes nothing" in arc(ada, *create[:3], "--body=Closes T1, T2", cwd=tree, code=5)
+    arc(ada, *create, cwd=tree)
+    ada.git("worktree", "remove", tree), ada.git("branch", "-D", branch)
+    arc(ada, "start", "T1")
+    assert (tree / "a.py").exists() and not ada.git("status", "--porcelain")
+    theirs = ada.git("commit-tree", "-p", branch, "-m", "A reviewer's", f"{branch}^{{tree}}")
+    ada.git("push", "origin", f"{theirs}:refs/heads/{branch}")
+    commit(ada, tree, {"b.py": ""})
+    assert "rejected" in arc(ada, *create, cwd=tree, code=1)
+    arc(ada, "gate", cwd=tree), arc(ada, "pr", "merge", cwd=tree)
+    commit(ada, tree, {"c.py": ""})
+    assert "not at this commit" in arc(ada, "pr", "merge", cwd=tree, code=1)

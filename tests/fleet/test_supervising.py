@@ -64,7 +64,7 @@ def test_a_worker_is_never_handed_a_second_ticket(ada, fleet):
     assert "fleet queue T2" in ada.refusal(f'kdgit send {worker} "Also do T2"')
     sent = ada.tool("mcp__plugin_kdgit_kdgit__send", to=worker, text="T3 is merged, now fix T2")
     assert "fleet queue" in sent["permissionDecisionReason"]
-    assert not ada.refusal(f'kdgit send {worker} "T2 is merged. Rebase."')
+    assert not ada.refusal(f'kdgit send {worker} "Rebase now that T2 is merged. Do not touch T3."')
     assert "supervises nothing" in fleet("start", "T2", session=worker, code=1)
     assert "has a worker" in fleet("queue", "T1", code=1)
 

@@ -82,7 +82,7 @@ def test_a_rewrite_that_the_host_refused_cannot_be_served_later(world, ada, bo):
     world.pre_receive("exit 0")
     bo.put("app/later", "Later")
     world.on_remote("update-ref", "refs/heads/main", (world.root / "refused").read_text().strip())
-    (bo.team / "state/ledger.json").unlink()
+    (bo.team / "state/ledger").unlink()
     assert "from an older state" in bo.kdgit("sync", code=1).err
     assert bo.rendered() == {"app/later": "Later"}
 

@@ -249,7 +249,7 @@ def test_verifying_from_scratch_gives_what_continuing_gave(world, ada, bo):
     ada.put("app/a", "A")
     world.stranger().publish({"notes/app/a.md": "Lie"})
     before = held(bo), files_below(bo.memory)
-    for name in ("ledger.json", "accepted.json"):
+    for name in ("ledger", "accepted"):
         (bo.team / "state" / name).write_text("damaged")
     shutil.rmtree(bo.team / "state/repo.git")
     assert (held(bo), files_below(bo.memory)) == before

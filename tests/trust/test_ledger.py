@@ -1,4 +1,4 @@
-import json
+import marshal
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +14,6 @@ def test_ancestry_agrees_with_plain_sets_and_survives_storage(choices):
         parents = [str(pick % number) for pick in picks if number]
         ledger.add_commit(str(number), parents)
         ancestors[str(number)] = {str(number)}.union(*(ancestors[parent] for parent in parents))
-    stored = Ledger.from_json(json.loads(json.dumps(ledger.to_json())))
+    stored = Ledger.from_plain(marshal.loads(marshal.dumps(ledger.to_plain())))
     assert stored == ledger
     assert {c: {a for a in ancestors if stored.descends(c, a)} for c in ancestors} == ancestors

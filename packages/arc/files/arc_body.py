@@ -8,6 +8,7 @@ from arc_repo import TICKET
 
 _KEYWORD = r"(?i:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)"
 _CLOSING = re.compile(rf"(?m)^[ \t]*(?i:closes|fixes|resolves):? +(#\d+|{TICKET})\.?[ \t\r]*$")
+_LOOSE = re.compile(rf"(?m)^[ \t]*(?i:closes):? +{TICKET}.*")
 _STRAY = re.compile(rf"\b{_KEYWORD}:? +#\d+")
 
 
@@ -19,6 +20,8 @@ def problems(body: str, files: list[str], settings: dict[str, Any]) -> Iterator[
     """`settings` is `pr` of project.json."""
     if stray := _STRAY.search(_CLOSING.sub("", body)):
         yield f'"{stray[0]}" would act on that issue. Reword it, or give it a line of its own.'
+    if loose := _LOOSE.search(_CLOSING.sub("", body)):
+        yield f'"{loose[0]}" closes nothing. Give each ticket a line that says only "Closes ID".'
     if not closed(body):
         return
     wanted = [

@@ -27,6 +27,7 @@ _PROMISE = re.compile(
     r"in \d+ ?(?:s|min|h)\w*|(?:once|when|after|as soon as)\b(?! you)[^.?!\n]{0,60}?"
     r"\b(?:finish|pass|complete|land|merge|green|done|end|ready)\w*)"
 )
+_VALUED = r"-[a-z]*[mFCc]|--(message|file|author|date)"
 _SHORTEST_QUOTE = 15
 
 
@@ -50,25 +51,25 @@ def protected(event: Event) -> None:
 
 
 def commit(event: Event) -> None:
-    branch = None
-    for repo, verb, words in _git_commands(event):
-        if verb in ("switch", "checkout") and "--" not in words:
-            branch = next((word for word in words if not word.startswith("-")), branch)
-        named = (
-            [os.path.relpath(repo.root / word, repo.root) for word in words]
-            if verb == "add"
-            else []
-        )
-        staged = (
-            repo.paths("diff", "--cached", "--name-only")
-            if verb == "commit" and not _is_merging(repo)
-            else []
-        )
+    branch, unstaged = None, set()
+    for repo, folder, verb, words in _git_commands(event):
+        plain = [word for word in words if not word.startswith("-")]
+        if verb == "switch" or (verb == "checkout" and _changes_branch(words, plain)):
+            branch = plain[0] if plain else branch
         if verb == "commit" and (branch or repo.branch) == repo.main:
             raise Refusal(
                 f"Nothing is committed on {repo.main}. Start an arc: kdgit run arc start ID"
             )
-        if found := list(filter(repo.is_protected, named + staged)):
+        # What follows -m is a message, not a path.
+        pairs = zip(["", *words], words, strict=False)
+        files = [w for before, w in pairs if w in plain and not re.fullmatch(_VALUED, before)]
+        named = _changed_among(repo, folder, files)
+        if verb in ("restore", "reset"):
+            unstaged |= named
+        taken = named if verb in ("add", "commit") else set()
+        if verb == "commit" and not _is_merging(repo):
+            taken |= {*repo.paths("diff", "--cached", "--name-only")} - unstaged
+        if found := sorted(filter(repo.is_protected, taken)):
             raise Refusal(f"{found[0]} is protected. Take it out of the commit.")
         if verb == "commit" and (subject := _subject(repo, words)) is not None:
             first, ticket = (
@@ -84,8 +85,11 @@ def commit(event: Event) -> None:
 
 
 def explicit_add(event: Event) -> None:
-    for _, verb, words in _git_commands(event):
-        everything = {"-A", "--all", "-u", "--update", ".", "./", ":/", "*"} & set(words)
+    for _, _, verb, words in _git_commands(event):
+        plain = {word for word in words if not word.startswith("-")}
+        everything = plain & {".", "./", ":/", "*"} or (
+            not plain and {"-A", "--all", "-u", "--update"} & set(words)
+        )
         options = [word for word in words if re.fullmatch(r"-[a-ln-z]*a[a-z]*|--all", word)]
         if (verb == "add" and everything) or (verb == "commit" and options):
             raise Refusal("Stage files by name, so that nothing comes along unseen: git add FILE…")
@@ -110,7 +114,8 @@ def bind(event: Event) -> str | None:
 def one_ticket(event: Event) -> None:
     for words in _commands(event) if (ticket := bound_ticket()) else ():
         if Path(words[0]).name == "git":
-            words = [word for word in words if "arc/" in word]
+            only_looks = {"--contains", "--list", "--merged", "--no-merged", "--"} & set(words)
+            words = [word for word in words if "arc/" in word and not only_looks]
         elif not {"claim", "start"} & set(words):
             continue
         numbers = [
@@ -122,13 +127,17 @@ def one_ticket(event: Event) -> None:
 
 def answer(event: Event) -> None:
     for words in (words for words in _commands(event) if "answer" in words and "ticket" in words):
-        id, *said = [
-            word for word in words[words.index("answer") + 1 :] if not word.startswith("--")
-        ] or [""]
-        asked, quote = (
-            (kdgit("ticket", "show", "--", id)["question"] or {}).get("time", ""),
-            _plain(" ".join(said)),
-        )
+        rest = words[words.index("answer") + 1 :]
+        if "--help" in rest:
+            continue
+        options = []
+        while valued := next((word for word in rest[:-1] if word in ("--project", "--team")), None):
+            rest.pop(at := rest.index(valued))
+            options.append(f"{valued}={rest.pop(at)}")
+        options += [word for word in rest if word.startswith(("--project=", "--team="))]
+        id, *said = [word for word in rest if not word.startswith("--")] or [""]
+        asked = (kdgit("ticket", "show", *options, "--", id)["question"] or {}).get("time", "")
+        quote = _plain(" ".join(said))
         typed = [_plain(text) for when, text in _typed() if when >= asked]
         if not any(
             quote == text or (len(quote) >= _SHORTEST_QUOTE and quote in text) for text in typed
@@ -175,7 +184,7 @@ def _commands(event: Event) -> list[list[str]]:
     return [command["words"] for command in event["kdgit"]["commands"]]
 
 
-def _git_commands(event: Event) -> Iterator[tuple[Repo, str, list[str]]]:
+def _git_commands(event: Event) -> Iterator[tuple[Repo, Path, str, list[str]]]:
     for command in event["kdgit"]["commands"]:
         program, *words = command["words"]
         while words and words[0].startswith("-"):
@@ -190,13 +199,26 @@ def _git_commands(event: Event) -> Iterator[tuple[Repo, str, list[str]]]:
         if repo.settings is not None or (
             bound_ticket() and here.is_checkout and repo.common == here.common
         ):
-            yield repo, words[0], words[1:]
+            yield repo, Path(command["folder"]), words[0], words[1:]
 
 
 def _edited(event: Event) -> Iterator[tuple[Repo, str]]:
     for path in map(Path, event["kdgit"]["paths"]):
         if (repo := Repo(path.parent)).is_checkout:
             yield repo, str(path.relative_to(repo.root))
+
+
+def _changes_branch(words: list[str], plain: list[str]) -> bool:
+    return "--" not in words and (len(plain) == 1 or bool({"-b", "-B"} & set(words)))
+
+
+def _changed_among(repo: Repo, folder: Path, words: list[str]) -> set[str]:
+    """The files that these words name, from the root. A folder stands for what changed in it."""
+    found = {os.path.relpath(folder / word, repo.root) for word in words if word.isprintable()}
+    changed = (line.split(None, 1)[-1] for line in repo.paths("status", "--porcelain", "-uall"))
+    return {path for path in changed if path.startswith(tuple(f"{f}/" for f in found))} | {
+        path for path in found if "/" in path or os.path.lexists(repo.root / path)
+    }
 
 
 def _is_merging(repo: Repo) -> bool:
@@ -212,7 +234,7 @@ def _subject(repo: Repo, words: list[str]) -> str | None:
             message = found[1] or following
             if message.startswith("$("):  # As in "$(cat <<'EOF' …)".
                 return message.partition("\n")[2].strip() or None
-            return str(message).strip()
+            return None if message.startswith(("$", "`")) else str(message).strip()
     return None
 
 

@@ -21,9 +21,12 @@ def start(repo: Repo, name: str) -> str:
     short = ticket["id"].lower()
     folder = repo.common.parent / f".claude/worktrees/arc-{short}"
     if not folder.exists():
-        earlier = repo.git(
-            "branch", "--list", "--format=%(refname:short)", f"arc/{short}-*"
-        ).split()
+        repo.git("worktree", "prune")
+        _ignore_worktrees(repo)
+        # From origin too, where another machine may have left it.
+        places = (f"refs/{place}/arc/{short}-*" for place in ("heads", "remotes/origin"))
+        refs = repo.git("for-each-ref", "--format=%(refname)", *places).split()
+        earlier = [ref[ref.index("arc/") :] for ref in refs]
         words = "-".join(re.findall(r"[a-z0-9]+", ticket["title"].lower())[:5]) or "work"
         new = ["--no-track", "-b", f"arc/{short}-{words}", str(folder), repo.base]
         repo.git("worktree", "add", *([str(folder), earlier[0]] if earlier else new))
@@ -42,10 +45,7 @@ def start(repo: Repo, name: str) -> str:
 def gate(repo: Repo) -> str:
     _require_committed(repo)
     head = repo.head
-    if protected := list(filter(repo.is_protected, repo.changed())):
-        raise Refusal(
-            f"The branch changes {protected[0]}, which is protected. A person merges that."
-        )
+    _require_unprotected(repo)
     for step in repo.setting("gate") or []:
         print(f"gate: {step}", flush=True)
         if code := subprocess.run(
@@ -63,9 +63,12 @@ def create(repo: Repo, title: str, body: str) -> str:
         raise Refusal("A pull request comes from an arc's branch. Run this in its worktree.")
     _require_committed(repo)
     repo.fetch()
+    if not repo.changed():
+        raise Refusal(f"{branch} changes nothing. Commit first.")
     _require_sound(repo, body, repo.changed())
     if repo.has_origin:
-        repo.git("push", "--force-with-lease", "--set-upstream", "origin", branch)
+        # After a rebase, but never over a commit that this checkout has not had.
+        repo.git("push", "--force-with-lease", "--force-if-includes", "-u", "origin", branch)
     if not kdgit("pr", "forge"):
         _keep(repo, {"title": title, "body": body, "branch": branch, "state": "open", "number": 0})
         return f"The project has no forge, so the request for {branch} is kept in this checkout."
@@ -96,6 +99,8 @@ def merge(repo: Repo, name: str | None, repeated: str | None) -> str:
     tickets = arc_body.closed(pull["body"])
     if pull["state"] == "closed":
         raise Refusal("That pull request was closed.")
+    if pull["state"] == "merged" and (pull["branch"], pull["head"]) != (repo.branch, repo.head):
+        raise Refusal("It is merged, but not at this commit. For more work, open a new one.")
     if pull["state"] == "open":
         if pull["branch"] != repo.branch or pull.get("head", repo.head) != repo.head:
             raise Refusal(f"Run this in the worktree of {pull['branch']}, with all of it pushed.")
@@ -137,6 +142,18 @@ def next_number(repo: Repo, kind: str) -> str:
             continue
 
 
+def _ignore_worktrees(repo: Repo) -> None:
+    (file := repo.common / "info/exclude").parent.mkdir(exist_ok=True)
+    if not file.exists() or b"/.claude/worktrees/" not in file.read_bytes():
+        with file.open("a") as lines:
+            lines.write("\n/.claude/worktrees/\n")
+
+
+def _require_unprotected(repo: Repo) -> None:
+    if found := list(filter(repo.is_protected, repo.changed())):
+        raise Refusal(f"The branch changes {found[0]}, which is protected. A person merges that.")
+
+
 def _require_committed(repo: Repo) -> None:
     if changed := [
         each for each in repo.paths("status", "--porcelain", "-uall") if not each.endswith("/")
@@ -152,6 +169,7 @@ def _require_sound(repo: Repo, body: str, files: list[str]) -> None:
 
 
 def _require_passed(repo: Repo, pull: dict[str, Any], tickets: list[str], run: list[str]) -> None:
+    _require_unprotected(repo)
     if check := repo.setting("pr", "mergeCheck"):
         values = {
             "n": pull["number"],
@@ -187,7 +205,7 @@ def _fast_forward(repo: Repo, pull: dict[str, Any], tickets: list[str], run: lis
                 checkout.git("merge", "--ff-only", repo.head)
             else:
                 repo.git("push", ".", f"HEAD:refs/heads/{repo.main}")
-            return _keep(repo, pull | {"state": "merged"})
+            return _keep(repo, pull | {"state": "merged", "head": repo.head})
         except Refusal:
             if not left:
                 raise

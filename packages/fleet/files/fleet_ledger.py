@@ -14,10 +14,11 @@ from typing import Any
 Row = dict[str, Any]
 
 WORKING, BLOCKED, STOPPED, FINISHED = "working", "blocked", "stopped", "finished"
-_A_REPORT = re.compile(
-    r"(?i)\b(merged|landed|done|closed|blocked by|waits? for|depends on|filed)\b"
+_A_REPORT = r"'s| (?:is|was|has|had|merged|landed)\b"
+_AN_ORDER = (
+    r"^\s*(?=\w+-?\d)|/arc|(?<!not )\b(?:also|then|next|take|start|claim|pick up|work on|move on"
+    r"|switch to|continue with|fix|implement|handle|finish|do(?! not))\b"
 )
-_AN_ORDER = re.compile(r"(?i)\b(also|then|next|now|take|start|work on|fix|do)\b")
 _MARKS = (
     *("CLAUDECODE", "CLAUDE_CODE_SESSION", "CLAUDE_CODE_MESSAGING", "CLAUDE_CODE_ENTRYPOINT"),
     *("CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN", "CLAUDE_JOB", "CLAUDE_BG"),
@@ -48,17 +49,10 @@ def claude(*arguments: str, folder: str | None = None) -> str:
 
 
 def other_work(text: str, ticket: str) -> str | None:
-    """Another ticket's id, in a sentence that is more than news of it."""
-    prefix = ticket.rstrip("0123456789")
-    for sentence in re.split(r"[.;!\n]", text):
-        others = {f"{prefix}{n}" for n in re.findall(rf"(?i)\b{prefix}(\d+)\b", sentence)} - {
-            ticket
-        }
-        order = _AN_ORDER.search(sentence)
-        ordered = order and any(each.lower() in sentence[order.end() :].lower() for each in others)
-        if others and (ordered or not _A_REPORT.search(sentence)):
-            return min(others)
-    return None
+    """Another ticket's id, where the text gives it as work. A mention is not that."""
+    id = rf"\b{ticket.rstrip('0123456789')}\d+\b(?![.-]\w)"
+    found = re.findall(rf"(?im)(?:{_AN_ORDER})[^.;!,\n]{{0,25}}?({id})(?!{_A_REPORT})", text)
+    return min({each.upper() for each in found} - {ticket}, default=None)
 
 
 class Fleet:
