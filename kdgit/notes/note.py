@@ -71,7 +71,7 @@ class Note:
 
 def read_fields(data: bytes) -> tuple[dict[str, Any], str]:
     """The frontmatter under kdgit's own names, and the body."""
-    text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
+    text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig").replace("#\xa0", "# "))
     found, body = header.split(text, _KEYS)
     if isinstance(nested := found.get("metadata"), dict):
         found = nested | found

@@ -1,8 +1,13 @@
-"""Telling whether a process still runs, although its number may have gone to another."""
+"""Starting a process, and telling whether one still runs, though its number may be reused."""
 
 import posix
 
 from kdgit.runtime import disk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
 
 
 def identity(pid: int) -> str:
@@ -39,3 +44,11 @@ def _namespace() -> str:
 def _start(pid: int) -> str:
     fields = (disk.read(f"/proc/{pid}/stat") or "").rpartition(")")[2].split()
     return fields[19] if fields and fields[0] != "Z" else ""
+
+
+def spawn(words: list[str], env: "Mapping[Any, Any]", **options: "Any") -> int:
+    """Apart from this process's terminal, and in a group that can be ended as one."""
+    try:
+        return posix.posix_spawnp(words[0], words, env, setsid=True, **options)
+    except NotImplementedError:  # Some builds of Python, such as conda's.
+        return posix.posix_spawnp(words[0], words, env, setpgroup=0, **options)

@@ -4,6 +4,8 @@ import os
 import select
 import time
 
+from kdgit.runtime import processes
+
 _KILL = 9
 _BROKEN_PIPE = 13
 _MOST_OUTPUT = 200_000
@@ -44,12 +46,10 @@ def run(
     theirs = (stdin[0], stdout[1], stderr[1])
     os.chdir(folder)
     try:
-        child = os.posix_spawnp(
-            argv[0],
+        child = processes.spawn(
             argv,
             os.environ | env,
             file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(theirs)],
-            setsid=True,
             setsigdef=[_BROKEN_PIPE],
         )
     finally:

@@ -4,7 +4,7 @@ import fcntl
 import posix
 import sys
 
-from kdgit.runtime import disk, pulse, snapshot
+from kdgit.runtime import disk, processes, pulse, snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,4 +75,4 @@ def start_alone(home: str, arguments: list[str], *, keeps_keys: bool) -> int:
         (posix.POSIX_SPAWN_DUP2, 1, 2),
     ]
     words = [sys.executable, *_KDGIT, *arguments]
-    return posix.posix_spawn(sys.executable, words, env, file_actions=streams, setsid=True)
+    return processes.spawn(words, env, file_actions=streams)

@@ -8,6 +8,7 @@ from kdgit.home import Team
 from kdgit.placement import Placement
 from kdgit.policy import layout, validity
 from kdgit.policy.scope import Scope
+from kdgit.sync import caches
 from kdgit.sync.device import View
 from kdgit.trust import paths
 
@@ -26,7 +27,8 @@ class PolicyFiles:
         source = ascii([blobs, team.user, team.settings.get("packages"), __file__])
         self._source = hashlib.sha256(source.encode()).hexdigest()
         self.is_current = self._current.get("policy_source") == self._source and all(
-            self._stamp(name) == stamp for name, stamp in self._current["policy_files"].items()
+            caches.stamp(team.path / name) == stamp
+            for name, stamp in self._current["policy_files"].items()
         )
 
     def write(self) -> dict[str, Any]:
@@ -47,7 +49,7 @@ class PolicyFiles:
         return {
             "policy": compiled.snapshot,
             "policy_source": self._source,
-            "policy_files": {name: self._stamp(name) for name in compiled.files},
+            "policy_files": {name: caches.stamp(self._team.path / name) for name in compiled.files},
             "scope": self._scope(),
         }
 
@@ -64,8 +66,3 @@ class PolicyFiles:
             "always": company.get("always", []),
             "projects": own.get("projects", {}),
         }
-
-    def _stamp(self, name: str) -> tuple[int, int] | None:
-        path = self._team.path / name
-        status = path.stat() if path.is_file() else None
-        return (status.st_size, status.st_mtime_ns) if status else None

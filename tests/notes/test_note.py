@@ -99,3 +99,7 @@ def test_supersedes_takes_any_way_of_naming_a_note():
 def test_notes_that_supersede_each_other_both_stay():
     claims = [("p/a", ["b"], None), ("p/b", ["a", "c"], None), ("p/d", ["d"], None)]
     assert supersession.successors(claims, ["p/a", "p/b", "p/c", "p/d"]) == {"p/c": "p/b"}
+
+
+def test_a_heading_copied_from_a_web_page():
+    assert parse("app/a", "#\xa0Set\xa0it\n\nText.".encode()).title.split() == ["Set", "it"]
