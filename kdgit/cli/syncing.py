@@ -77,9 +77,8 @@ def _sync(team: Team, *, restore: bool, force: bool, discard: bool) -> dict[str,
         cycle.exchange(device)
         invites.withdraw_expired(device)
         now, result = device.view().files, state.summary(device)
-    exchange.after_sync(team)
-    differing = [p for p in known if known[p] != now.get(p)] if known is not now else []
-    differing += now.keys() - known.keys() if known is not now else []
+    exchange.after_sync(device)
+    differing = set() if known is now else {path for path, _ in known.items() ^ now.items()}
     notes = list(filter(paths.is_note, differing))
     if result["held"]:
         progress.warn(f"{count(result['held'], 'change')} held, with no effect. See `kdgit held`.")

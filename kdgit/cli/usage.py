@@ -136,7 +136,7 @@ def _choose(team: Team, shares: bool, as_json: bool) -> None:
         if not shares and (shared := [path for path in view.files if path.startswith(folder)]):
             policy_edits.submit(device, "Withdraw usage", dict.fromkeys(shared))
         is_on = device.view().shares_usage
-    exchange.after_sync(team)
+    exchange.after_sync(device)
     line = "Your usage is not shared. What was published stays in the repo's history."
     if shares:
         line = "Your usage is shared" + ("." if is_on else " once the company turns that on.")

@@ -31,11 +31,12 @@ class Member(NamedTuple):
 
 
 class Circle:
-    def __init__(self, team: Team) -> None:
+    def __init__(self, team: Team, device: Device | None = None) -> None:
+        """`device` is one that has just synced, which saves loading it again."""
         self._stamps = _stamps(team)
         self.team = Team(team.path)
         self.folder = str(team.path)
-        self.device = Device(self.team)
+        self.device = device or Device(self.team)
         view = self.device.view()
         self.members = {
             (id := device_id(entry["key"])): Member(

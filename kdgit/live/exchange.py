@@ -4,7 +4,6 @@ import shutil
 
 from kdgit import progress
 from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
-from kdgit.home import Team
 from kdgit.live import inbox, presence, publishing, reading, state, trace
 from kdgit.live.circle import Circle
 from kdgit.live.draft import Draft
@@ -15,6 +14,7 @@ from kdgit.live.pace import PROFILES, Pace
 from kdgit.live.peers import Peers
 from kdgit.runtime import disk
 from kdgit.sync import cycle
+from kdgit.sync.device import Device
 
 _STORE_SECONDS = 600
 
@@ -55,10 +55,11 @@ def place_of(circle: Circle) -> tuple[int, int]:
     return ids.index(circle.own.id) if circle.own else 0, len(ids)
 
 
-def after_sync(team: Team) -> None:
+def after_sync(device: Device) -> None:
     """Notes and policy never depend on live refs, so a failure here only warns."""
+    team = device.team
     try:
-        if (circle := Circle(team)).own:
+        if (circle := Circle(team, device)).own:
             if circle.shares_usage:
                 from kdgit.live import team_usage
 

@@ -1,7 +1,9 @@
 """Keeping the search index level with the catalog, and answering from it."""
 
 import json
+import os
 import shutil
+import sqlite3
 from contextlib import closing
 from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
@@ -10,12 +12,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from kdgit import files, progress
 from kdgit.notes import catalog, query
 from kdgit.runtime import words
+from kdgit.runtime.catalog import file
 
 if TYPE_CHECKING:
     from kdgit.notes.engine import Searcher
     from kdgit.runtime.snapshot import Snapshot
 
 _COLUMNS = ("id", "title", "description", "keywords", "body", "superseded_by", *query.FILTERS)
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS had (
+    id TEXT, blob TEXT, superseded_by TEXT, UNIQUE (id, blob, superseded_by));
+"""
 
 
 class Results(NamedTuple):
@@ -25,7 +34,7 @@ class Results(NamedTuple):
 
 
 class Index:
-    """Beside Whoosh's files: `notes`, what they hold; `words`, for spelling; and `seal`.
+    """Beside Whoosh's files: `had`, what they hold; `words`, for spelling; and `seal`.
 
     The seal is written last and lists the other files, so a torn or damaged index shows.
     """
@@ -47,15 +56,12 @@ class Index:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(exist_ok=True)
         (self._folder / "seal").unlink(missing_ok=True)
-        had = self._load("notes", {})
-        stamps = dict(catalog.select(self._team, ("id", "blob || (superseded_by NOT NULL)"), "1"))
-        removed = [id for id, stamp in had.items() if stamps.get(id) != stamp]
-        new = [id for id, stamp in stamps.items() if had.get(id) != stamp]
+        removed, new = self._catch_up()
         added = [_document(note) for note in self._notes(new).values()]
         engine.update(self._folder, removed, progress.track(added, "Indexing for search"))
         spelled = {term for note in added for term in words.terms(note["text"]) if term.isalpha()}
-        self._save("words", sorted(spelled.union(self._load("words", []))))
-        self._save("notes", stamps)
+        if unknown := spelled.difference(known := self._load("words", [])):
+            self._save("words", known + sorted(unknown))
         self._save("seal", [self._team["catalog"], self._contents()])
 
     def search(self, text: str, limit: int, *, superseded: bool = False) -> Results:
@@ -69,6 +75,18 @@ class Index:
         notes = self._notes([id for id, _ in found])
         hits = [_hit(notes[id], score, asked.terms) for id, score in found if id in notes]
         return Results(hits, spellings)
+
+    def _catch_up(self) -> tuple[list[str], list[str]]:
+        """The ids to take out and to put in. SQLite compares, which is quick for any number."""
+        had, has = (f"SELECT id, blob, superseded_by FROM {name}" for name in ("had", "now.notes"))
+        with closing(sqlite3.connect(self._folder / "had")) as database, database:
+            database.executescript(_SCHEMA)
+            database.execute("ATTACH ? AS now", (os.fsencode(file(self._team)),))
+            removed = database.execute(f"{had} EXCEPT {has} ORDER BY 1, 2, 3").fetchall()
+            new = database.execute(f"{has} EXCEPT {had} ORDER BY 1, 2, 3").fetchall()
+            database.executemany("DELETE FROM had WHERE id = ?", [row[:1] for row in removed])
+            database.executemany("INSERT INTO had VALUES (?, ?, ?)", new)
+        return [row[0] for row in removed], [row[0] for row in new]
 
     def _notes(self, ids: list[str]) -> dict[str, dict[str, Any]]:
         chosen = "id IN (SELECT value FROM json_each(?))"

@@ -3,7 +3,8 @@
 import shutil
 from dataclasses import replace
 from functools import cached_property, partial
-from operator import is_not
+from itertools import filterfalse
+from operator import is_not, itemgetter, methodcaller
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,10 @@ from kdgit.trust.roster import ADMIN, Person, fingerprint
 if TYPE_CHECKING:
     from kdgit.policy.layers import Policy
     from kdgit.trust.sshsig import Key
+
+# With no call of Python's for each of many thousand files.
+_NOTE_ID = itemgetter(slice(len(paths.NOTES), -len(".md")))
+_IS_BELOW_NOTES = methodcaller("startswith", paths.NOTES)
 
 
 class Device:
@@ -186,7 +191,7 @@ class View:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._unpublished: dict[str, bytes] = {}
-        self.files = dict(device.accepted.files)
+        self.files = device.accepted.files.copy()
         for path, edit in device.outbox.edits.items():
             if (data := edit.data) is None:
                 self.files.pop(path, None)
@@ -204,12 +209,15 @@ class View:
     @cached_property
     def notes(self) -> dict[str, str]:
         """Id to blob."""
-        return paths.notes_in(self.files)
+        notes = self.files.copy()  # All that is accepted below notes/ is a note.
+        for path in self.others:
+            del notes[path]
+        return dict(zip(map(_NOTE_ID, notes), notes.values(), strict=True))
 
     @cached_property
     def others(self) -> dict[str, str]:
         """The files outside notes/, which are few."""
-        return {p: blob for p, blob in self.files.items() if not p.startswith(paths.NOTES)}
+        return {path: self.files[path] for path in filterfalse(_IS_BELOW_NOTES, self.files)}
 
     @cached_property
     def projects(self) -> dict[str, list[str]]:

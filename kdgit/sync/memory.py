@@ -1,5 +1,6 @@
 """The `memory/` folder: one read-only file for each note."""
 
+import marshal
 import os
 import time
 from collections.abc import Iterator
@@ -23,26 +24,32 @@ class Memory:
     With very many notes, the files are looked at only if a folder has changed, and now and then.
     """
 
-    def __init__(self, device: Device, view: View) -> None:
+    def __init__(self, device: Device, view: View, source: str) -> None:
+        """`source` is the same for as long as the view is."""
         self._device = device
         self._view = view
         self._folder = device.team.memory
         self._manifest_file = device.team.cache / "memory"
-        manifest = caches.load(self._manifest_file) or {}
-        self._blobs: dict[str, str] = manifest.get("blobs", {})
-        self._stamps: dict[str, int] = manifest.get("stamps", {})
+        self._source = source
+        manifest = caches.load(self._manifest_file) or {"notes": marshal.dumps(({}, {}))}
         self._folders: dict[str, Stamp] = manifest.get("folders", {})
         self._scanned: float = manifest.get("scanned", 0)
-        self._strays: list[str] = []
-        self._is_changed = False
         is_recent = 0 <= time.time() - self._scanned < _SCAN_SECONDS
-        if len(self._blobs) <= _ALWAYS_SCANNED or not is_recent or self._folders != self._now():
+        is_untouched = is_recent and self._folders == self._now()
+        self._is_current = is_untouched and manifest["source"] == source
+        self._blobs: dict[str, str] = {}
+        self._stamps: dict[str, int] = {}
+        self._strays: list[str] = []
+        self._is_changed = manifest.get("source") != source
+        if not self._is_current:
+            self._blobs, self._stamps = marshal.loads(manifest["notes"])
+        if not is_untouched:
             self._scan()
 
     def write(self) -> None:
         """Add and update. Each file is replaced in one step."""
         blobs, stamps = self._blobs, self._stamps
-        if blobs == self._view.notes and len(stamps) == len(blobs):
+        if self._is_current:
             return
         stale = [id for id, b in self._view.notes.items() if blobs.get(id) != b or id not in stamps]
         for id in progress.track(stale, "Writing notes"):
@@ -55,6 +62,8 @@ class Memory:
 
     def prune(self) -> None:
         """Remove what is no longer a note. Call this once no snapshot names those files."""
+        if self._is_current:
+            return
         wanted = self._view.notes
         gone = self._blobs.keys() - wanted.keys() if len(self._blobs) > len(wanted) else set()
         strays = (name for name in self._strays if name[-3:] != ".md" or name[:-3] not in wanted)
@@ -64,8 +73,10 @@ class Memory:
             del self._blobs[id]
             self._stamps.pop(id, None)
         if extra or self._is_changed:
-            manifest = {"blobs": self._blobs, "stamps": self._stamps, "scanned": self._scanned}
-            caches.store(self._manifest_file, manifest | {"folders": self._now()})
+            scanned = self._scanned if len(wanted) > _ALWAYS_SCANNED else 0
+            manifest = {"source": self._source, "scanned": scanned, "folders": self._now()}
+            notes = marshal.dumps((self._blobs, self._stamps))
+            caches.store(self._manifest_file, manifest | {"notes": notes})
 
     def _scan(self) -> None:
         """Afterwards only the files that are as kdgit left them have a stamp."""
@@ -77,7 +88,8 @@ class Memory:
                 self._stamps[name[:-3]] = known[name[:-3]]
             else:
                 self._strays.append(name)
-        self._scanned, self._is_changed = time.time(), len(self._blobs) > _ALWAYS_SCANNED
+        self._scanned = time.time()
+        self._is_changed |= len(self._blobs) > _ALWAYS_SCANNED
 
     def _now(self) -> dict[str, Stamp]:
         return {name: caches.stamp(self._folder / name) for name in self._folders}

@@ -33,10 +33,10 @@ def render(device: Device) -> "Snapshot":
     hands out exists.
     """
     team, view = device.team, device.view()
-    memory = Memory(device, view)
+    source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
+    memory = Memory(device, view, source)
     memory.write()
     current = caches.intact(team)
-    source = _digest(device.accepted.pin, device.outbox.writes, team.settings)
     policy = PolicyFiles(team, view, current)
     whole = policy.is_current and team.allowed_signers.exists() and handoffs.is_rendered(team)
     if not current or current["source"] != source or not whole:

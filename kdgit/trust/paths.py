@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from kdgit.trust.history import REGULAR_MODES, Entry
 
@@ -27,15 +27,6 @@ def is_note(path: str) -> bool:
 
 def note_id(path: str) -> str:
     return path[len(NOTES) : -len(".md")]
-
-
-def notes_in(files: Mapping[str, str]) -> dict[str, str]:
-    """By id. It spells out `is_note` and `note_id`, since it runs over every file."""
-    return {
-        p[6:-3]: blob
-        for p, blob in files.items()
-        if p[:6] == NOTES and p[-3:] == ".md" and "/" in p[6:]
-    }
 
 
 def note_path(id: str) -> str:
@@ -113,9 +104,9 @@ def fold(path: str) -> str:
 
 def any_collide(paths: Collection[str]) -> bool:
     names = set(fold("\0".join(paths)).split("\0"))
-    folders = {name.rpartition("/")[0] for name in names}
+    folders = {name[: name.rfind("/") + 1] for name in names}
     above = {folder[: slash.start()] for folder in folders for slash in re.finditer("/", folder)}
-    return len(names) < len(paths) or not names.isdisjoint((folders | above) - {""})
+    return len(names) < len(paths) or not names.isdisjoint(above)
 
 
 def collisions(paths: Collection[str]) -> dict[str, str]:
