@@ -26,11 +26,11 @@ lint: $(READY)
 bench: $(READY) gitea
 	$(BIN)/python -m tests.benchmarks.speed
 	$(BIN)/python -m tests.benchmarks.scale
+	$(BIN)/python -m tests.faults.crashes
 	$(BIN)/python -m tests.benchmarks.rules
 	$(BIN)/python -m tests.benchmarks.verify
 	$(BIN)/python -m tests.benchmarks.recall
 	$(BIN)/python -m tests.benchmarks.history
-	$(BIN)/python -m tests.benchmarks.site
 	$(BIN)/python -m tests.benchmarks.budget
 	$(BIN)/python -m tests.benchmarks.mail
 	$(BIN)/python -m tests.benchmarks.live

@@ -18,6 +18,7 @@ from kdgit.trust.sshsig import Key
 from tests.benchmarks import corpus
 from tests.benchmarks.recall import PROMPTS
 from tests.benchmarks.rules import KINDS, MISSES
+from tests.benchmarks.site import search_times
 from tests.benchmarks.speed import QUERIES
 from tests.support.machines import World, stop_daemons
 
@@ -111,6 +112,17 @@ class Company:
             session = str(time.time())
             self.hook("Prompt hook", "UserPromptSubmit", prompt=row["prompt"], session_id=session)
 
+    def site(self):
+        build = ("kdgit", "site", "build", folder := self.bo.home / "site")
+        self.timed("Site, first build", self.bo, *build)
+        for _ in range(3):
+            self.bo.kdgit("note", "add", f"More {time.time()}", "Restart it.")
+            self.timed("Site, after one note", self.bo, *build)
+        times, loaded = search_times(folder)
+        self.figures["Site search, a key, ms"] = times
+        self.figures["Site search, the slowest key, ms"] = times[-1:]
+        self.figures["Site search, loaded for a query, kB"] = [loaded / 1_000]
+
     def finish(self):
         self.ada.kdgit("note", "add", f"More {time.time()}", "Restart it.")
         # A fresh process, since a child's peak starts at that of its parent.
@@ -135,6 +147,7 @@ def main(root):
             company.round(number, prompts[number::ROUNDS])
     for company in companies:
         company.finish()
+        company.site()
         stop_daemons(company.world.root)
     print("| What | Usual | Ten times | Ratio |")
     for name in companies[0].figures:

@@ -1,6 +1,5 @@
 """Verifying 10,000 signed commits, beside stock git: python -m tests.benchmarks.verify"""
 
-import statistics
 import subprocess
 import time
 
@@ -10,13 +9,13 @@ from tests.benchmarks import corpus
 COMMITS, NOTES, PEOPLE = 10_000, 1_000, 12
 
 
-def write_history(world, people, commits, start=0):
+def write_history(world, people, commits):
     """As members do: one note in each commit, and every fiftieth commit a rule."""
     from kdgit.git.objects import Objects
 
     keys = [Key.from_openssh((each.team / "state/device.key").read_bytes()) for each in people]
     objects, tip = Objects(world.remote), world.tip()
-    for number in range(start, start + commits):
+    for number in range(commits):
         note, who = number % NOTES, number % len(people)
         files = {
             f"notes/app/c{note % 20}/n{note}.md": f"# Note {note}\n\nEdit {number}.\n".encode()
@@ -34,27 +33,13 @@ def seconds(machine, *command):
     return time.perf_counter() - started
 
 
-def later_syncs(world, people, start):
-    idle, one = [], []
-    for number in range(start + 1, start + 10):
-        write_history(world, people, 1, number)
-        one.append(seconds(people[1], "kdgit", "sync"))
-        idle.append(seconds(people[1], "kdgit", "sync"))
-    return statistics.median(idle), statistics.median(one)
-
-
 def main(world):
     ada = world.found()
     people = [ada, *(world.enrol(ada, f"p{number}") for number in range(1, PEOPLE))]
     pin = people[-1].json("trust", "pin")["pin"]
     times = {}
-    for start, size in ((0, 1_000), (1_000, COMMITS)):
-        write_history(world, people, size - start, start)
-        world.on_remote("gc", "-q")
-        people[1].kdgit("sync")
-        idle, one = later_syncs(world, people, size)
-        times |= {f"`sync`, nothing new, {size:,} commits": idle}
-        times |= {f"`sync`, one new commit, {size:,} commits": one}
+    write_history(world, people, COMMITS)
+    world.on_remote("gc", "-q")
     new = world.machine("new")
     join = ("kdgit", "join", world.remote, "--read-only", "--pin", pin)
     times["First sync: fetch, verify, render, index"] = seconds(new, *join)

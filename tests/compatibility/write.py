@@ -66,11 +66,12 @@ def main(world):
     (world.root / "expected.json").write_text(json.dumps(expected, indent=1))
     with tarfile.open(Path(__file__).with_name(f"{__version__}.tar.xz"), "x:xz") as tar:
         for name in ("expected.json", "remote.git", "bo/.config/kdgit/teams"):
-            tar.add(world.root / name, name, filter=_without_samples)
+            tar.add(world.root / name, name, filter=_portable)
 
 
-def _without_samples(member):
-    return None if member.name.endswith(".sample") else member
+def _portable(member):
+    """A snapshot names the Python that wrote it."""
+    return None if member.name.endswith((".sample", "cache/snapshot")) else member
 
 
 if __name__ == "__main__":
