@@ -113,13 +113,13 @@ def test_the_example_workflow_builds_from_a_checkout_and_a_pin(world, ada, stage
 def test_several_companies_stand_side_by_side(world, ada, site):
     other = world.machine("cy")
     other.kdgit("init", world.bare("other.git"), "--company", "Other Co", "--user", other.email)
-    other.put("_company/theirs", "# Only theirs")
+    other.put("_company/okapi", "# Only okapi")
     ada.kdgit(*shlex.split(other.json("invite", ada.email)["command"])[1:])
     ada.kdgit("site", "build", site, "--team", "acme", "--team", "Other-Co")
     require_whole(site)
-    assert all(text in text_of(site, "index.html") for text in ("acme", "Other Co", "Only theirs"))
+    assert all(text in text_of(site, "index.html") for text in ("acme", "Other Co", "Only okapi"))
     ada.kdgit("site", "build", site)
-    assert b"theirs" not in b"".join(files_below(site).values())
+    assert b"okapi" not in b"".join(files_below(site).values())
 
 
 def test_markdown_gives_only_harmless_tags():
