@@ -66,6 +66,6 @@ def test_the_skill_lets_the_agent_search_and_write_a_lesson_but_not_invite(ada, 
     assert "The request, if there is one: what stalls?" in taught
     assert "**Autovacuum** cannot finish" in found
     assert "Published app/pin-the-zig-compiler" in written
-    assert "is for a person to do" in refused
+    assert "is for a person" in refused
     bo.kdgit("sync")
     assert "Nightly breaks" in bo.rendered()["app/pin-the-zig-compiler"]

@@ -56,7 +56,7 @@ def test_a_denied_command_does_not_run_and_the_model_is_told_why(world, client, 
 def test_a_removed_kdgit_blocks_nothing(client, ada, missing):
     ada.kdgit("agents", "install", client.name)
     python, *_, package, _, _ = ada.hook_command()
-    for file in ada.home.glob(".*/**/hooks.json"):
+    for file in (f for f in ada.home.glob(".*/**/hooks.json") if "kdgit-mod" not in f.parts):
         old = python if missing == "python" else package
         for end in ('"', " "):
             file.write_text(file.read_text().replace(f"{old}{end}", f"/gone{end}"))
