@@ -39,9 +39,10 @@ def test_a_session_is_driven_from_a_second_home(world, fast, ada, bo, background
     assert "I see a zebra." in bo.kdgit("inbox", *bo.ids("inbox")).out
 
     assert "Stop it first" in ada.kdgit("session", "remove", id, code=1).err
-    for action in ("stop", "start", "stop"):
-        ada.kdgit("session", action, id)
     (work := studio.cwd / ".claude/worktrees/mine/work").write_text("Not pushed")
+    for action in ("stop", "start", "stop"):
+        done = ada.kdgit("session", action, id, code=None)
+        assert not done.code, done.err + studio.run("claude", "agents", "--json", "--all").out
     assert "Claude Code says" in ada.kdgit("session", "remove", id, code=1).err
     work.unlink()
     ada.kdgit("session", "remove", id)

@@ -228,6 +228,7 @@ def test_the_package_brings_its_skills_and_commands(governed):
         folder.name for folder in claude.glob("skills/*")
     }
     assert {file.stem for file in claude.glob("commands/*")} == {
+        "portfolio",
         "idea",
         "park",
         "on-track",
