@@ -56,7 +56,8 @@ def stop(job: str) -> None:
 
 
 def start(job: str) -> None:
-    _run("respawn", job)
+    """From its own folder, which Claude Code trusts."""
+    _run("respawn", job, folder=next(Path(each["folder"]) for each in jobs() if each["job"] == job))
     _await(job)
 
 

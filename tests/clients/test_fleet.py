@@ -42,7 +42,9 @@ def test_a_session_is_driven_from_a_second_home(world, fast, ada, bo, background
     (work := studio.cwd / ".claude/worktrees/mine/work").write_text("Not pushed")
     for action in ("stop", "start", "stop"):
         done = ada.kdgit("session", action, id, code=None)
-        assert not done.code, done.err + studio.run("claude", "agents", "--json", "--all").out
+        assert not done.code, (
+            done.err + (studio.home / f".claude/jobs/{id[:8]}/state.json").read_text()
+        )
     assert "Claude Code says" in ada.kdgit("session", "remove", id, code=1).err
     work.unlink()
     ada.kdgit("session", "remove", id)

@@ -98,7 +98,7 @@ def wake(fleet: Fleet, id: str, text: str) -> Iterator[str]:
         if not (worker := fleet.survey()[1].get(id)) or worker["state"] == FINISHED:
             raise Refusal(f"{id} has no worker, or is finished.")
         if worker["state"] == STOPPED:
-            claude("respawn", worker["job"])
+            claude("respawn", worker["job"], folder=ledger["folder"])
         ledger["workers"][id].update(blocked=None, told=None)
     deadline = time.monotonic() + _START_SECONDS * (worker["state"] == STOPPED)
     while not fleet.tell(worker["session"], text):
