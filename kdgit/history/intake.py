@@ -100,6 +100,9 @@ class Intake:
                 if of_line := visited[transcript.folder]:
                     for sink in sinks.values():
                         sink.take(entry, transcript, of_line)
+            if not is_judged and transcript.started_in:
+                # A file with no verdict would be taken for stale, and read again by each scan.
+                project, is_judged = self._bounds.of_session(transcript.started_in), True
             shared = {name: getattr(transcript, name) for name in (*_OF_THE_TRANSCRIPT, "model")}
             shared |= {
                 "project": project if is_judged else None,

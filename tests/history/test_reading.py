@@ -161,3 +161,11 @@ def test_the_daemon_reads_files_as_they_change(ada):
     assert eventually(lambda: indexed("before"))
     session.asks("after").subagent("a1").asks("below")
     assert eventually(lambda: indexed("after") and indexed("below"))
+
+
+def test_a_transcript_with_nothing_to_count_yet_is_read_once(ada):
+    session = Session(ada)
+    session.write(session.line("system", subtype="other"))
+    assert [ada.json("history", "scan")["teams"][0]["files"] for _ in range(2)] == [1, 0]
+    session.asks("Where is the zebra?")
+    assert ada.ids("history", "search", "zebra") == [session.id]
