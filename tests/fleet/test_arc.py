@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.machines import write_files
+from tests.support.transcripts import Session
 
 SETTINGS = {
     "gate": ["test ! -e broken"],
@@ -83,6 +84,15 @@ def test_an_answer_quotes_a_person(ada, tree):
     ada.hook("PostToolUse", tool_name="AskUserQuestion", **chosen)
     assert not ada.refusal('kdgit ticket answer T1 "In full."')
     assert "exactly" in ada.refusal('kdgit ticket answer T1 "In part"')
+
+
+def test_an_answer_may_quote_a_prompt_but_not_the_agent_or_an_older_one(ada, tree):
+    Session.recent(ada, "s1").asks("Refund nothing at all.")
+    ada.kdgit("ticket", "ask", "T1", "In full?")
+    Session.recent(ada, "s1", minutes_ago=0).says("Refund only a half.").asks("Refund it in full.")
+    assert not ada.refusal('kdgit ticket answer T1 "Refund it in full."')
+    for words in ("Refund nothing at all.", "Refund only a half."):
+        assert "exactly" in ada.refusal(f'kdgit ticket answer T1 "{words}"')
 
 
 def test_a_promise_needs_a_waker(ada, tree):

@@ -143,3 +143,8 @@ async def test_an_agent_asks_with_a_tool_and_gets_the_outcome_as_a_message(ada, 
         )
     in_turn(studio, ada)
     assert "Started session" in ada.prompt("Well?")
+    session = ada.json("session", "requests")[0]["session"]
+    async with tools(ada) as call:
+        await call("session_control", action="stop", session=session, meta={"sessionId": "s1"})
+    in_turn(studio, ada)
+    assert "Stopped session" in ada.prompt("And now?")

@@ -164,3 +164,29 @@ def test_only_the_token_the_right_host_and_the_right_origin_get_in(ada, bo):
             == 404
         )
         assert "no action" in ask(f"{url}actions/leave", form)
+
+
+def test_the_other_actions_on_scope_and_people(world, ada, bo, url, page):
+    page.goto(f"{url}scope.html")
+    page.fill("[name=folder]", str(ada.cwd))
+    press(page, "button >> text=Decline", "declined")
+    page.click("button >> text=Every folder")
+    assert eventually(lambda: ada.json("scope", "show")["mode"] == "all")
+    page.click("button >> text=Only the team's projects")
+    assert eventually(lambda: ada.json("scope", "show")["mode"] == "projects")
+    press(page, "text=Turn off", "app: off")
+    press(page, "text=Turn on", "app: on")
+
+    def roles():
+        return {each["email"]: each["role"] for each in ada.json("people", "list")}
+
+    dee = world.machine("dee")
+    dee.kdgit("join", world.remote, "--user", dee.email), ada.kdgit("sync")
+    page.goto(f"{url}policy/people.html")
+    press(page, "button >> text=Decline", dee.email)
+    assert ada.status()["requests"] == []
+    page.select_option("[data-action=people-role] select", "viewer")
+    press(page, "[data-action=people-role] button", "viewer")
+    assert roles()[bo.email] == "viewer"
+    page.click("[data-action=people-remove] button")
+    assert eventually(lambda: bo.email not in roles())

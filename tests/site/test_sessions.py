@@ -43,6 +43,18 @@ def test_spawn_chat_share_and_stop(world, fast, ada, bo, page):
         assert "in the shed" in bo.kdgit("inbox", *bo.ids("inbox")).out
         page.goto(f"{url}devices.html")
         press(page, "button >> text=Stop", "Stopped session")
+        studio.hook("SessionEnd", session_id=id)
+        press(page, "[data-action=session-start] button", "Started session")
+        studio.run("claude", "stop", id[:8])
+        press(page, "[data-action=session-remove] button", "Removed session")
+
+        folder = str(studio.checkout("other"))
+        page.click("summary >> text=Its scope")
+        for button, said in (("Allow", "allowed"), ("Decline", "declined")):
+            page.fill("details [name=folder]:visible", folder)
+            press(page, f"details button >> text={button}", f"{said} {folder}")
+        page.click(".device:has-text('declined') [data-action=device-remove] button")
+        assert eventually(lambda: studio.json("scope", "show")["declined"] == [])
     studio.kdgit("session", "share", id, "--html", "out.html")
     page.goto((studio.cwd / "out.html").as_uri())
     assert "<b>zebra</b>" in page.inner_text("body") and TOKEN not in page.content()
