@@ -12,6 +12,12 @@ from kdgit import files, progress, toml
 from kdgit.errors import KdgitError
 from kdgit.runtime import dialects, project, snapshot, wire
 
+AGENT_VARIABLES = {
+    "claude": "CLAUDE_CONFIG_DIR",
+    "codex": "CODEX_HOME",
+    "gemini": "GEMINI_CLI_HOME",
+}
+
 
 def home() -> Path:
     if chosen := os.environ.get("KDGIT_HOME"):
@@ -20,10 +26,10 @@ def home() -> Path:
 
 
 def usual_agent_folder(agent: str) -> Path:
+    named = os.environ.get(AGENT_VARIABLES[agent])
     if agent == "gemini":
-        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini").absolute()
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}[agent]
-    return Path(os.environ.get(variable) or Path.home() / f".{agent}").absolute()
+        return Path(named or Path.home(), ".gemini").absolute()
+    return Path(named or Path.home() / f".{agent}").absolute()
 
 
 def agent_folders() -> list[tuple[str, Path]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kdgit import resources
 from kdgit.errors import KdgitError
-from kdgit.home import agent_folders, usual_agent_folder
+from kdgit.home import AGENT_VARIABLES, agent_folders, usual_agent_folder
 from kdgit.notes import secrets
 from kdgit.runtime.dialects import CLAUDE, CODEX, GEMINI
 from kdgit.runtime.hook import DIGESTING
@@ -50,8 +50,7 @@ def pointing_at(agent: str) -> dict[str, str]:
     """The daemon may not have the variable that was set when kdgit was installed."""
     if (config := config_of(agent)) == usual_agent_folder(agent):
         return {}
-    name = {CLAUDE: "CLAUDE_CONFIG_DIR", CODEX: "CODEX_HOME", GEMINI: "GEMINI_CLI_HOME"}[agent]
-    return {name: str(config.parent if agent == GEMINI else config)}
+    return {AGENT_VARIABLES[agent]: str(config.parent if agent == GEMINI else config)}
 
 
 def ask(agent: str, prompt: str, folder: Path, model: str) -> str:

@@ -49,12 +49,13 @@ def list_(
 ) -> None:
     """List this device's digests, the newest first."""
     chosen = select_team(team)
-    owners = {book.owner for book in books.all_of(chosen).values()}
+    every_book = books.all_of(chosen).values()
+    owners = {book.owner for book in every_book}
     if agent_marker():
         owners = {ORDINARY, *caller.reach(chosen, caller.of_command()).names}
     if persona:
         owners &= {personas.find(chosen, persona)[0]}
-    shelves = (book for book in books.all_of(chosen).values() if book.owner in owners)
+    shelves = (book for book in every_book if book.owner in owners)
     found = [_described(book, each) for book in shelves for each in book.digests()]
     found.sort(key=lambda each: each["time"], reverse=True)
     rows = [

@@ -40,6 +40,10 @@ class Store:
 
         return Objects(self.path)
 
+    def reopen(self) -> None:
+        """Forget the open packs, and what was read from them."""
+        vars(self).pop("objects", None)
+
     def git(self, *args: str, stdin: bytes | None = None) -> bytes:
         return process.git(self.path, "--git-dir=.", *args, stdin=stdin)
 
@@ -59,7 +63,7 @@ class Store:
         mark = self.path / "kdgit-purged"
         if again or not mark.exists() or mark.read_text() != baseline:
             self.git("-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=false", "gc", "--prune=now")
-            self.__dict__.pop("objects", None)
+            self.reopen()
             files.write_atomic(mark, baseline.encode())
 
     def changed(self, old: str, new: str) -> set[str]:

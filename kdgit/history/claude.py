@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from kdgit.history.database import TOKENS
 from kdgit.history.entries import (
     ASSISTANT,
     SUMMARY,
@@ -25,7 +26,6 @@ from kdgit.runtime import mod, prompts, wire
 
 _UUID = 36
 _COMMAND = re.compile(r"<command-(name|args)>([^<]*)")
-_TOKENS = ("input", "cache_write", "cache_read", "output")
 
 
 def begin(path: str, transcript: Transcript) -> None:
@@ -110,7 +110,7 @@ def _attachment(id: str, attachment: Line, transcript: Transcript) -> Iterator[E
         transcript.model = text(table(attachment.get("sent")).get("model")) or transcript.model
         if usage := table(table(attachment.get("came")).get("usage")):
             numbers = _numbers(usage)
-            yield Counted(id, {"compaction_tokens": sum(numbers[kind] for kind in _TOKENS)})
+            yield Counted(id, {"compaction_tokens": sum(numbers[kind] for kind in TOKENS)})
 
 
 def _typed(said: str, line: Line) -> str:

@@ -19,6 +19,7 @@ from kdgit.history.entries import (
     text,
 )
 from kdgit.notes import secrets
+from kdgit.runtime.phrases import cut
 
 LONGEST_MESSAGE, LONGEST_CALL, LONGEST_ERROR = 100_000, 4_000, 1_000
 
@@ -114,9 +115,8 @@ def subject(tool: str, given: dict[str, Any]) -> str:
 def redacted(said: str, limit: int) -> str:
     """Cut only afterwards: half of a secret is not recognised."""
     said = secrets.redact(said[: limit + _LONGEST_SECRET].strip()).replace("\0", " ")
-    return said if len(said) <= limit else f"{said[:limit]}…"
+    return cut(said, limit)
 
 
 def _title(said: str) -> str:
-    line = " ".join(said[: 4 * _LONGEST_TITLE].split())
-    return line if len(line) <= _LONGEST_TITLE else f"{line[:_LONGEST_TITLE]}…"
+    return cut(" ".join(said[: 4 * _LONGEST_TITLE].split()), _LONGEST_TITLE)

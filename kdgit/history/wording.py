@@ -1,6 +1,7 @@
 """Answers about past sessions, as lines for a person or an agent."""
 
 from kdgit.history.database import Row
+from kdgit.runtime.phrases import cut
 
 _ID = 8
 _LONGEST_SUBJECT = 200
@@ -80,5 +81,4 @@ def _minute(timestamp: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_SUBJECT else f"{line[:_LONGEST_SUBJECT]}…"
+    return cut(" ".join(text.split()), _LONGEST_SUBJECT)

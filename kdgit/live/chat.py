@@ -12,7 +12,7 @@ from kdgit.live.caller import Caller
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import Inbox
 from kdgit.live.outgoing import Outgoing
-from kdgit.runtime import disk, mod, pulse, wire
+from kdgit.runtime import disk, mod, phrases, pulse, wire
 from kdgit.runtime.turn import Session
 
 Lines = list[list[str]]
@@ -38,9 +38,7 @@ def lines(circle: Circle, session: str, *, with_tools: bool) -> Lines:
     for item in reversed(items):
         is_turn = item["role"] in ("user", "assistant")
         if is_turn or (with_tools and item["tool"] and len(found) < _MOST_CALLS):
-            text = item["tool"] or item["text"][:_LONGEST_LINE] + "…" * bool(
-                item["text"][_LONGEST_LINE:]
-            )
+            text = item["tool"] or phrases.cut(item["text"], _LONGEST_LINE)
             room, turns = room - len(wire.dumps(text)) - 50, turns + is_turn
             if room < 0 or turns > MOST_LINES:
                 break
@@ -78,9 +76,8 @@ def send_news(circle: Circle) -> None:
         ):
             file.unlink(missing_ok=True)
             continue
-        if (version := hash(str(found := lines(circle, session, with_tools=True)))) == known.get(
-            "version"
-        ):
+        found = lines(circle, session, with_tools=True)
+        if (version := hash(str(found))) == known.get("version"):
             continue
         with Inbox(circle).locked():
             Outgoing(circle).withdraw(known.get("letter", ""))
@@ -89,7 +86,6 @@ def send_news(circle: Circle) -> None:
         sending.post(circle, about, to, letter | {"kind": inbox.CHAT, "lines": found})
         known = wire.load(str(file)) | {"version": version, "letter": letter["id"]}
         files.write_json(file, known, durable=False)
-        pulse.ring(str(home()))
 
 
 def say(circle: Circle, name: str, text: str, *, now: bool) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 from kdgit import files
 from kdgit.agents import background
 from kdgit.errors import KdgitError
-from kdgit.home import home
 from kdgit.live import chat, inbox, offers, sending
 from kdgit.live.addresses import Recipient
 from kdgit.live.caller import Caller
@@ -101,7 +100,6 @@ def _answer(circle: Circle, order: Letter, outcome: dict[str, Any], reason: str)
         to = Recipient(sender.name, [sender.id], sender.person, order["from"]["session"])
         letter = sending.new_letter(circle, Caller(), to, pulse.DAY, reason[: sending.LONGEST])
         sending.post(circle, Caller(), to, letter | {"kind": inbox.OUTCOME, "outcome": outcome})
-        pulse.ring(str(home()))
 
 
 def _spawn(circle: Circle, letter: Letter) -> Result:
@@ -138,15 +136,11 @@ def _scope(circle: Circle, letter: Letter) -> Result:
 
 
 def _of_a_chat(circle: Circle, letter: Letter) -> Result:
-    order = letter["order"]
+    order, session = letter["order"], letter["order"]["session"]
     try:
         if order["action"] == "watch":
-            return chat.watch(circle, order["session"], letter["from"]["device_id"]), order[
-                "session"
-            ]
-        return chat.say(
-            circle, order["session"], letter["text"], now=order.get("now", False)
-        ), order["session"]
+            return chat.watch(circle, session, letter["from"]["device_id"]), session
+        return chat.say(circle, session, letter["text"], now=order.get("now", False)), session
     except KdgitError as error:
         raise Refused(str(error)) from error
 

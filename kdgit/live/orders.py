@@ -5,7 +5,6 @@ from typing import Any
 
 from kdgit import clock
 from kdgit.errors import KdgitError
-from kdgit.home import home
 from kdgit.live import addresses, inbox, offers, presence, sending, state
 from kdgit.live.addresses import Recipient
 from kdgit.live.caller import Caller
@@ -101,7 +100,6 @@ def give(circle: Circle, caller: Caller, target: Member, order: Row, text: str =
     to = Recipient(target.name, [target.id], target.person)
     letter = sending.new_letter(circle, caller, to, LIFETIME, text)
     sending.post(circle, caller, to, letter | {"kind": inbox.ORDER, "order": order})
-    pulse.ring(str(home()))
     return str(letter["id"])
 
 

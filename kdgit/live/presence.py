@@ -134,11 +134,7 @@ def _row(member: Member, session: Row, said: Payload, shift: float, live: bool) 
         for path, when in paths.items()
     ]
     return {
-        "address": phrases.address(member.person, session["id"]),
-        "session": session["id"],
-        "person": member.person,
-        "device": member.name,
-        "device_id": member.id,
+        **_whose(member, session),
         **{key: session[key] for key in ("agent", "project", "branch")},
         "state": session["state"] if live else "unknown",
         **{key: session[key] for key in ("context_used", "context_window")},
@@ -151,14 +147,20 @@ def _row(member: Member, session: Row, said: Payload, shift: float, live: bool) 
 
 def _stopped_row(member: Member, session: Row, shift: float) -> Row:
     return {
+        **_whose(member, session),
+        **{key: session[key] for key in ("agent", "project")},
+        "state": "stopped",
+        "last_active": _time(session["ended"], shift),
+    }
+
+
+def _whose(member: Member, session: Row) -> Row:
+    return {
         "address": phrases.address(member.person, session["id"]),
         "session": session["id"],
         "person": member.person,
         "device": member.name,
         "device_id": member.id,
-        **{key: session[key] for key in ("agent", "project")},
-        "state": "stopped",
-        "last_active": _time(session["ended"], shift),
     }
 
 

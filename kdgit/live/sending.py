@@ -32,7 +32,6 @@ def send(
     if not addresses.is_session(circle, to):
         circle, trouble = exchange.catch_up(circle, push=False)
     record, caveat = queue(circle, caller, to, text, allow_secret=allow_secret)
-    pulse.ring(str(home()))
     if outgoing.QUEUED in record["devices"].values():
         caveat = trouble or exchange.catch_up(circle)[1] or caveat
     return described(circle, _reloaded(circle, record)) | {"caveat": caveat}
@@ -77,7 +76,9 @@ def post(circle: Circle, caller: Caller, to: Recipient, letter: Letter) -> Recor
         box.save(record)
         pulse.trace(circle.folder, "mail", "queued", 0, f"{letter['id']} to {to.address}")
         box.settle()
-        return _reloaded(circle, record)
+        record = _reloaded(circle, record)
+    pulse.ring(str(home()))
+    return record
 
 
 def described(circle: Circle, record: Record) -> dict[str, Any]:

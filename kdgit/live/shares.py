@@ -3,13 +3,12 @@
 import html
 
 from kdgit.errors import KdgitError
-from kdgit.home import home
 from kdgit.live import addresses, chat, exchange, inbox, sending
 from kdgit.live.caller import Caller
 from kdgit.live.circle import Circle
 from kdgit.live.outgoing import Record
 from kdgit.live.payloads import LIFETIME
-from kdgit.runtime import disk, pulse
+from kdgit.runtime import disk
 
 _HEAD = """<!doctype html>
 <meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -51,7 +50,6 @@ def by_mail(circle: Circle, lines: chat.Lines, to: str) -> Record:
     record = sending.post(
         circle, Caller(), recipient, letter | {"kind": inbox.SHARE, "lines": lines}
     )
-    pulse.ring(str(home()))
     exchange.catch_up(circle)
     return record
 

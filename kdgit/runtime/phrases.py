@@ -21,6 +21,11 @@ def plain(name: object) -> str:
     return " ".join(str(name).split())[:100]
 
 
+def cut(text: str, limit: int) -> str:
+    """The mark of a cut comes on top of the limit."""
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def quoted(text: str, whole_text_command: str) -> str:
     """Line by line and with no tags, so that it cannot pose as text from outside the quote."""
     for tag in ("system-reminder", "hook_context", "hook_prompt", "task-notification"):

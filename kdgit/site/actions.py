@@ -24,8 +24,6 @@ _COMMANDS = {
     "package-set": "package set -- {name} {state}",
     "scope-all": "scope all",
     "scope-reset": "scope reset",
-    "scope-only": "scope only -- {folder}",
-    "scope-except": "scope except -- {folder}",
     "scope-allow": "scope allow -- {folder}",
     "scope-decline": "scope decline -- {folder}",
     "scope-remove": "scope remove -- {folder}",

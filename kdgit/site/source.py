@@ -60,9 +60,8 @@ class Source:
     @cached_property
     def policy_key(self) -> str:
         policy = sorted(item for item in self.files.items() if paths.shapes_sessions(item[0]))
-        writes = sum(
-            len(each) for path, each in self.ledger.writes.items() if not paths.is_note(path)
-        )
+        ever = self.ledger.writes
+        writes = sum(len(ever[path]) for path in ever if not paths.is_note(path))
         return digest(policy, writes, self.accepted.pin.version, self.accepted.baseline)
 
     @cached_property
@@ -90,7 +89,7 @@ class Source:
 
     def reopen(self) -> None:
         """After a fork, which would otherwise share the position in each pack file."""
-        vars(self.device.store).pop("objects", None)
+        self.device.store.reopen()
 
 
 @contextmanager

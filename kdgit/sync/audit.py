@@ -59,10 +59,10 @@ def _of_roster(position: Position, ledger: Ledger) -> Iterator[Change]:
 
 
 def _of_files(position: Position, ledger: Ledger, notes: bool) -> Iterator[Change]:
-    for path, writes in ledger.writes.items():
+    for path in ledger.writes:
         if paths.shapes_sessions(path) or (notes and not path.startswith(paths.ROSTER)):
             present = False
-            for write in writes:
+            for write in ledger.writes[path]:
                 what = ("edited" if present else "added") if write.entry else "removed"
                 what = "carried over" if write.commit == ledger.baseline else what
                 yield Change(write.commit, _date(position, write.commit), write.detail, path, what)

@@ -1,7 +1,8 @@
 """A sync, and the one way that kdgit's own writes take."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from kdgit import progress, toml
 from kdgit.errors import DamagedStore, KdgitError, RemoteAway
@@ -9,6 +10,8 @@ from kdgit.home import Team
 from kdgit.notes.search import Index
 from kdgit.sync import handoffs, personas, render
 from kdgit.sync.device import Device
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -27,21 +30,20 @@ def working_on(team: Team) -> Iterator[Device]:
 
 def refresh(device: Device) -> None:
     """The index comes last: it is slow to build, and hooks do not need it."""
-    try:
-        current = render.render(device)
-    except DamagedStore:
-        device.renew_store()
-        current = render.render(device)
-    Index(current).update()
+    Index(_healing(device, lambda: render.render(device))).update()
 
 
 def exchange(device: Device, own: Collection[str] | None = None) -> None:
     """Fetch, verify, and publish the outbox. Refusals of other paths than `own` only warn."""
+    _healing(device, lambda: _exchange(device, own))
+
+
+def _healing(device: Device, work: Callable[[], T]) -> T:
     try:
-        _exchange(device, own)
+        return work()
     except DamagedStore:
         device.renew_store()
-        _exchange(device, own)
+        return work()
 
 
 def _exchange(device: Device, own: Collection[str] | None) -> None:

@@ -119,7 +119,7 @@ class Device:
         store.keep(tip)
         shutil.rmtree(self.team.store)
         new.replace(self.team.store)
-        self.store.__dict__.pop("objects", None)
+        self.store.reopen()
         progress.warn("This device's copy of the team repo was damaged, and is fetched again.")
 
     def _advance(self) -> None:

@@ -100,7 +100,10 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
     new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})
     files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
     for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:
-        old.replace(team.cache / _SPARE) if caches.stamp(old) == spare else old.unlink()
+        if caches.stamp(old) == spare:
+            old.replace(team.cache / _SPARE)
+        else:
+            old.unlink()
     return new | {"folder": str(team.path)}
 
 

@@ -99,4 +99,5 @@ class Files:
         with cycle.working_on(self._team) as device:
             device.fetch()
             publish.push(device, build)
+        self._is_fresh = True
         return made[-1]

@@ -19,10 +19,10 @@ class Refusal(Exception):
         self.code = code
 
 
-def kdgit(*arguments: str, given: str = "", folder: Path | None = None) -> Any:
+def kdgit(*arguments: str, given: str = "") -> Any:
     command = [sys.executable, "-E", "-P", "-m", "kdgit", *arguments[:2], "--json", *arguments[2:]]
     done = subprocess.run(
-        command, input=given, cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
+        command, input=given, capture_output=True, encoding="utf-8", errors="replace"
     )
     if done.returncode:
         raise Refusal(done.stderr.strip()[-3_000:].removeprefix("error: "))
@@ -123,6 +123,9 @@ class Repo:
 
     def changed(self) -> list[str]:
         return self.paths("diff", "--name-only", "--no-renames", f"{self.base}...HEAD")
+
+    def uncommitted(self) -> list[str]:
+        return [line.split(None, 1)[-1] for line in self.paths("status", "--porcelain", "-uall")]
 
     def is_protected(self, path: str) -> bool:
         return path == SETTINGS or any(

@@ -215,7 +215,7 @@ def _changes_branch(words: list[str], plain: list[str]) -> bool:
 def _changed_among(repo: Repo, folder: Path, words: list[str]) -> set[str]:
     """The files that these words name, from the root. A folder stands for what changed in it."""
     found = {os.path.relpath(folder / word, repo.root) for word in words if word.isprintable()}
-    changed = (line.split(None, 1)[-1] for line in repo.paths("status", "--porcelain", "-uall"))
+    changed = repo.uncommitted() if found else []
     return {path for path in changed if path.startswith(tuple(f"{f}/" for f in found))} | {
         path for path in found if "/" in path or os.path.lexists(repo.root / path)
     }

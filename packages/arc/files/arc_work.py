@@ -63,9 +63,9 @@ def create(repo: Repo, title: str, body: str) -> str:
         raise Refusal("A pull request comes from an arc's branch. Run this in its worktree.")
     _require_committed(repo)
     repo.fetch()
-    if not repo.changed():
+    if not (changed := repo.changed()):
         raise Refusal(f"{branch} changes nothing. Commit first.")
-    _require_sound(repo, body, repo.changed())
+    _require_sound(repo, body, changed)
     if repo.has_origin:
         # After a rebase, but never over a commit that this checkout has not had.
         repo.git("push", "--force-with-lease", "--force-if-includes", "-u", "origin", branch)
@@ -155,12 +155,8 @@ def _require_unprotected(repo: Repo) -> None:
 
 
 def _require_committed(repo: Repo) -> None:
-    if changed := [
-        each for each in repo.paths("status", "--porcelain", "-uall") if not each.endswith("/")
-    ]:
-        raise Refusal(
-            f"{changed[0].split(None, 1)[-1]} is not committed. Commit it, or have git ignore it."
-        )
+    if changed := [path for path in repo.uncommitted() if not path.endswith("/")]:
+        raise Refusal(f"{changed[0]} is not committed. Commit it, or have git ignore it.")
 
 
 def _require_sound(repo: Repo, body: str, files: list[str]) -> None:

@@ -25,9 +25,6 @@ def refill(fleet: Fleet, event: Event) -> str:
     return " ".join(news)
 
 
-finished = refill
-
-
 def question(fleet: Fleet, event: Event) -> None:
     running = [each["session"] for each in kdgit("peers")] if fleet.ticket_of(fleet.session) else []
     if fleet.ledger["supervisor"] in running:
