@@ -22,6 +22,13 @@ def page():
 
 
 @pytest.fixture
+def url(ada):
+    """Name it before `page`, so that the server outlives a page that polls it."""
+    with browser.serving(ada) as address:
+        yield address
+
+
+@pytest.fixture
 def staged(world, ada, bo):
     showcase.stage(world, ada, bo)
 

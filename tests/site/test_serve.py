@@ -6,19 +6,12 @@ import shlex
 import urllib.error
 import urllib.request
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import serving
 from tests.support.machines import eventually, in_turn
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def url(ada):
-    with serving(ada) as address:
-        yield address
 
 
 def press(page, button, said):
