@@ -50,7 +50,7 @@ def remove_empty_parents(path: Path, stop: Path) -> None:
 
 
 @contextmanager
-def locked(path: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Hold an exclusive lock, which the system frees if this process dies."""
     with path.open("a") as file:
         try:
@@ -75,16 +75,15 @@ def locked_if_free(folder: Path) -> Iterator[bool]:
         os.close(descriptor)
 
 
-def is_locked(path: Path) -> bool:
-    with path.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
 def replace_content(file: Path, data: bytes, *, mode: int) -> None:
     """In a file of the user's, which may be a link into their dotfiles. `mode` is for a new one."""
     file = file.resolve()
     write_atomic(file, data, mode=stat.S_IMODE(file.stat().st_mode) if file.exists() else mode)
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -77,7 +77,7 @@ class Placement:
         if not written:
             self._record.unlink(missing_ok=True)
         elif stored != self._stored:
-            files.write_atomic(self._record, json.dumps(stored).encode())
+            files.write_json(self._record, stored)
         self._stored = json.loads(json.dumps(stored))
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from kdgit import files
 from kdgit.errors import KdgitError
 from kdgit.policy import compiled, layout, rules
 from kdgit.policy.layers import Entry, Policy
@@ -58,7 +59,7 @@ def write(file: Path, text: str | None) -> bool:
     if bom + rest == old:
         return False
     if rest or file.is_symlink():
-        file.write_bytes(os.fsencode(bom + rest))
+        files.replace_content(file, os.fsencode(bom + rest), mode=0o644)
     else:
         file.unlink()
     return True

@@ -68,7 +68,7 @@ def refresh() -> None:
 @contextmanager
 def _changing() -> Iterator["Installation"]:
     home().mkdir(parents=True, exist_ok=True)
-    with files.locked(home() / _LOCK, lambda: None):
+    with files.locked(home() / _LOCK):
         yield Installation()
 
 
@@ -164,6 +164,6 @@ class Installation:
 
     def _save(self) -> None:
         if self._records:
-            files.write_atomic(self._file, json.dumps({"agents": self._records}).encode())
+            files.write_json(self._file, {"agents": self._records})
         else:
             self._file.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ import typer
 from kdgit import progress
 from kdgit.agents import installation
 from kdgit.agents.agent import Agent
-from kdgit.cli.common import ADMIN, SETUP, AsJson, TeamName, examples, report
+from kdgit.cli.common import ADMIN, SETUP, AsJson, TeamName, examples, noun, report
 from kdgit.errors import KdgitError
 from kdgit.home import home, select_team
 from kdgit.policy.person import require_person
@@ -16,13 +16,14 @@ from kdgit.runtime import hook as runtime
 from kdgit.runtime import project
 
 app = typer.Typer()
-agents = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    agents,
-    name="agents",
-    help="Connect Claude Code, Codex CLI and Gemini CLI to kdgit, or disconnect them.",
-    rich_help_panel=SETUP,
-    epilog=examples("agents install", "agents export", "agents uninstall"),
+agents = noun(
+    app,
+    "agents",
+    "Connect Claude Code, Codex CLI and Gemini CLI to kdgit, or disconnect them.",
+    SETUP,
+    "agents install",
+    "agents export",
+    "agents uninstall",
 )
 
 

@@ -11,12 +11,20 @@ import typer
 
 from kdgit import progress
 from kdgit.errors import KdgitError
+from kdgit.policy.person import require_person
 
 EVERYDAY, LIVE, POLICY = "Everyday", "Working side by side", "Policy"
 RECORDS, PAST = "Decisions and records", "Past sessions"
 SETUP, ADMIN = "Setting up", "Looking after the team"
 
 _MOST_BYTES = 1 << 20
+
+
+def _by_a_person(asked: bool) -> bool:
+    if asked:
+        require_person("Overriding the secret check")
+    return asked
+
 
 Many = list[str] | None
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -32,6 +40,7 @@ AllowSecret = Annotated[
         "--allow-secret",
         envvar="KDGIT_ALLOW_SECRET",
         help="Let through what only looks like a secret. Not for agents.",
+        callback=_by_a_person,
     ),
 ]
 
@@ -52,6 +61,19 @@ def free_text(words: list[str]) -> str:
 
 def examples(*commands: str) -> str:
     return "\n\n".join(["Examples:", *(f"$ kdgit {command}" for command in commands)])
+
+
+def noun(app: typer.Typer, name: str, help: str, panel: str | None, *shown: str) -> typer.Typer:
+    """A group of commands, with `shown` as its examples."""
+    group = typer.Typer(no_args_is_help=True)
+    app.add_typer(group, name=name, help=help, rich_help_panel=panel, epilog=examples(*shown))
+    return group
+
+
+def pass_on(team: str | None) -> None:
+    """A --team before a subcommand holds for it."""
+    if team:
+        os.environ["KDGIT_TEAM"] = team
 
 
 def report(as_json: bool, data: Any, lines: Iterable[str] = ()) -> None:

@@ -4,23 +4,20 @@ from typing import Annotated, Any
 
 import typer
 
-from kdgit.cli.common import SETUP, AsJson, TeamName, columns, examples, report
+from kdgit import toml
+from kdgit.cli.common import SETUP, AsJson, TeamName, columns, examples, here_only, noun, report
 from kdgit.git import remote
 from kdgit.home import Team, select_team
 from kdgit.policy import settings
 from kdgit.policy.person import require_person
-from kdgit.sync import cycle
-from kdgit.sync.device import Device, View
+from kdgit.sync import cycle, policy_edits
+from kdgit.sync.device import Device
+from kdgit.sync.view import View
 from kdgit.trust import paths
 
 app = typer.Typer()
-config = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    config,
-    name="config",
-    help="Show and change settings.",
-    rich_help_panel=SETUP,
-    epilog=examples("config list", "config set recall.limit 2"),
+config = noun(
+    app, "config", "Show and change settings.", SETUP, "config list", "config set recall.limit 2"
 )
 
 Key = Annotated[
@@ -74,17 +71,18 @@ def unset(
 
 
 def _change(team: Team, key: str, value: object, *, company: bool, as_json: bool) -> None:
-    require_person("Changing a setting")
-    with cycle.working_on(team) as device:
+    require_person(action := "Changing a setting")
+    published, path = True, tuple(key.split("."))
+    with policy_edits.editing(team, action) if company else cycle.working_on(team) as device:
         if company:
             device.require_admin("change a company setting")
-            cycle.edit_policy(
-                device, f"Set {key}", paths.TEAM_FILE, {("settings", *key.split(".")): value}
-            )
+            change: toml.Changes = {("settings", *path): value}
+            published = policy_edits.edit_table(device, f"Set {key}", paths.TEAM_FILE, change)
         else:
-            team.change_settings({tuple(key.split(".")): value})
+            team.change_settings({path: value})
         found = _describe(device.view(), key)
-    report(as_json, found, [f"{key} = {_spell(found['value'])} ({found['source']})"])
+    line = f"{key} = {_spell(found['value'])} ({found['source']}){here_only(published)}"
+    report(as_json, found, [line])
 
 
 def _describe(view: View, key: str) -> dict[str, Any]:

@@ -8,20 +8,20 @@ from typing import Annotated, Any, Literal
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import LIVE, AsJson, TeamName, columns, examples, report
+from kdgit.cli.common import LIVE, AsJson, TeamName, columns, examples, noun, report
 from kdgit.home import home, select_teams
 from kdgit.live import control, service, state
 from kdgit.policy.person import require_person
 from kdgit.runtime import revival
 
 app = typer.Typer()
-daemon = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    daemon,
-    name="daemon",
-    help="Look after the process that syncs in the background.",
-    rich_help_panel=LIVE,
-    epilog=examples("daemon status", "daemon logs --follow"),
+daemon = noun(
+    app,
+    "daemon",
+    "Look after the process that syncs in the background.",
+    LIVE,
+    "daemon status",
+    "daemon logs --follow",
 )
 
 

@@ -6,23 +6,24 @@ from typing import Annotated, Any
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import ADMIN, AsJson, TeamName, columns, examples, report
+from kdgit.cli.common import ADMIN, AsJson, TeamName, columns, examples, noun, report
 from kdgit.cli.membership import send_invite
-from kdgit.cli.people import changing_roster
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.sync import keys
 from kdgit.sync.device import Device
+from kdgit.sync.people import changing_roster
 from kdgit.trust import roster
 
 app = typer.Typer()
-devices = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    devices,
-    name="device",
-    help="The machines and keys that sign for people.",
-    rich_help_panel=ADMIN,
-    epilog=examples("device list", "device invite", "device add ~/.ssh/id_ed25519.pub"),
+devices = noun(
+    app,
+    "device",
+    "The machines and keys that sign for people.",
+    ADMIN,
+    "device list",
+    "device invite",
+    "device add ~/.ssh/id_ed25519.pub",
 )
 
 
@@ -71,7 +72,7 @@ def add(
 ) -> None:
     """Register the SSH key that your own git signs with, so that those commits count."""
     text = file.read_text("utf-8-sig", errors="replace")
-    with changing_roster(team, "", admin=False) as device:
+    with changing_roster(select_team(team)) as device:
         fingerprint = roster.fingerprint(keys.register(device, text, name))
     line = f"Registered {fingerprint}. Pull first: its commits count only on top of this change."
     report(as_json, {"fingerprint": fingerprint}, [line])
@@ -84,7 +85,7 @@ def revoke(
     as_json: AsJson = False,
 ) -> None:
     """Revoke a lost device or a key: your own, or as an admin anyone's."""
-    with changing_roster(team, "", admin=False) as device:
+    with changing_roster(select_team(team)) as device:
         found = keys.find(device, target)
         if found.key == device.key.public:
             raise KdgitError("That is this device.", "Use `kdgit leave` or `kdgit device rotate`.")
@@ -102,7 +103,7 @@ def revoke(
 @devices.command(epilog=examples("device rotate"))
 def rotate(team: TeamName = None, as_json: AsJson = False) -> None:
     """Replace this device's key with a new one."""
-    with changing_roster(team, "", admin=False) as device:
+    with changing_roster(select_team(team)) as device:
         keys.rotate(device)
     fingerprint = roster.fingerprint(device.key.public)
     lines = [

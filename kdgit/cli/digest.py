@@ -11,7 +11,17 @@ from typing import Annotated, Any
 import typer
 
 from kdgit import clock, progress
-from kdgit.cli.common import PAST, AsJson, TeamName, columns, count, examples, free_text, report
+from kdgit.cli.common import (
+    PAST,
+    AsJson,
+    TeamName,
+    columns,
+    count,
+    examples,
+    free_text,
+    noun,
+    report,
+)
 from kdgit.errors import KdgitError
 from kdgit.history import books, digesting, personas, remembering, scanning
 from kdgit.history.books import LONGEST_FACT, MOST_FACTS, Book, Digest
@@ -19,19 +29,20 @@ from kdgit.history.database import INDEX
 from kdgit.history.personas import FORBIDDEN
 from kdgit.home import Team, select_team
 from kdgit.live import caller
-from kdgit.policy.person import agent_marker, require_person
+from kdgit.policy.person import require_person
 from kdgit.runtime.recollections import ORDINARY
-from kdgit.sync import authoring
+from kdgit.sync import authoring, caches
 from kdgit.sync.shelf import Shelf
 
 app = typer.Typer()
-digest = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    digest,
-    name="digest",
-    help="Keep what sessions learned, and make a team note of it.",
-    rich_help_panel=PAST,
-    epilog=examples("config set digest.enabled true", "digest list", "digest promote 12"),
+digest = noun(
+    app,
+    "digest",
+    "Keep what sessions learned, and make a team note of it.",
+    PAST,
+    "config set digest.enabled true",
+    "digest list",
+    "digest promote 12",
 )
 
 Id = Annotated[
@@ -51,8 +62,8 @@ def list_(
     chosen = select_team(team)
     every_book = books.all_of(chosen).values()
     owners = {book.owner for book in every_book}
-    if agent_marker():
-        owners = {ORDINARY, *caller.reach(chosen, caller.of_command()).names}
+    if reach := caller.reach_of_command(chosen):
+        owners = {ORDINARY, *reach.names}
     if persona:
         owners &= {personas.find(chosen, persona)[0]}
     shelves = (book for book in every_book if book.owner in owners)
@@ -63,7 +74,7 @@ def list_(
         for d in found
     ]
     report(as_json, found, columns(rows))
-    if not scanning.rendered(chosen)["digests"]:
+    if not caches.rendered(chosen)["digests"]:
         progress.tell(f"Digests are off. {_TURN_ON}")
     elif error := digesting.ledger(chosen)["error"]:
         progress.warn(f"The last digest failed: {error}")
@@ -75,8 +86,9 @@ def list_(
 def show(id: Id, team: TeamName = None, as_json: AsJson = False) -> None:
     """Print a digest's facts."""
     chosen = select_team(team)
-    if agent_marker() and (named := books.MEMORY_ID.fullmatch(id.lower())):
-        remembering.require(caller.reach(chosen, caller.of_command()), named[1] or ORDINARY)
+    named = books.MEMORY_ID.fullmatch(id.lower())
+    if named and (reach := caller.reach_of_command(chosen)):
+        remembering.require(reach, named[1] or ORDINARY)
     _show(chosen, id, as_json)
 
 
@@ -91,7 +103,7 @@ def run(
 ) -> None:
     """Write the digests that are due. The daemon and a session's end do that too."""
     require_person("Writing a digest", FORBIDDEN)
-    if not scanning.rendered(chosen := select_team(team))["digests"]:
+    if not caches.rendered(chosen := select_team(team))["digests"]:
         raise KdgitError("Digests are off.", _TURN_ON)
     time.sleep(_TRANSCRIPT_LAG * ended)
     scanning.scan(chosen, [INDEX])

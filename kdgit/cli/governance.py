@@ -1,25 +1,22 @@
 """resolve, audit, inventory and report."""
 
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kdgit import clock, progress
+from kdgit import progress
 from kdgit.cli.common import RECORDS, AsJson, TeamName, columns, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.governance import audit as checks
-from kdgit.governance import evidence, scaffold
+from kdgit.governance import scaffold
 from kdgit.governance.repo import Repo
+from kdgit.governance.report import of_last
 from kdgit.governance.resolver import Resolver
 from kdgit.home import select_team
-from kdgit.notes import catalog
-from kdgit.policy import layout
 from kdgit.runtime import disk, overview
-from kdgit.sync.device import Device
 from kdgit.sync.shelf import Shelf
 
 app = typer.Typer()
@@ -136,37 +133,11 @@ def report_(
     as_json: AsJson = False,
 ) -> None:
     """Sum up what gates, rules and notes did here. Exits with 1 if the log was altered."""
-    shelf = Shelf(chosen := select_team(team))
-    log, since = evidence.Log(chosen), time.time() - days * 86_400
-    entries = [
-        e
-        for e in log.entries
-        if e["time"] >= since and project in (None, e.get("project", project))
-    ]
-    found, policy = evidence.summary(entries), Device(chosen).view().policy
-    in_force = {
-        name
-        for each in ([project] if project else [None, *policy.projects])
-        for name, standing in policy.resolve(layout.RULES, each).items()
-        if not standing.entry.document.get("off")
-    }
-    where = "superseded_by IS NULL AND project IN (coalesce(?, project), '_company')"
-    ids = [id for (id,) in catalog.select(shelf.current, ["id"], where, project)]
-    found |= {
-        "rules_never_fired": sorted(in_force - found["rules"].keys()),
-        "notes_never_given": [id for id in ids if id not in found["notes"]],
-        "bypasses": [
-            {key: entry.get(key) for key in ("outcome", "project", "session", "subject", "reason")}
-            | {"time": clock.timestamp(entry["time"])}
-            for entry in entries
-            if entry["outcome"] in ("unevidenced", "off", "paused", "pause", "map-edited", "fault")
-        ],
-        "chain": {"whole": not log.breaks, "breaks": log.breaks, "head": log.head},
-    }
-    report(as_json, {"days": days, "entries": len(entries), **found}, _report(found, days))
-    if log.breaks:
+    found = of_last(days, chosen := select_team(team), project)
+    report(as_json, found, _report(found, days))
+    if breaks := found["chain"]["breaks"]:
         raise KdgitError(
-            f"The evidence log was altered: {'; '.join(log.breaks[:5])}.",
+            f"The evidence log was altered: {'; '.join(breaks[:5])}.",
             f"Find out who did. To start anew, move {chosen.state / 'evidence'} away.",
         )
 

@@ -15,6 +15,7 @@ from kdgit.cli.common import (
     examples,
     free_text,
     here_only,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
@@ -26,15 +27,13 @@ from kdgit.sync.handoffs import Handoff
 from kdgit.trust import rights
 
 app = typer.Typer()
-handoff = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    handoff,
-    name="handoff",
-    help="Leave word for whoever next opens a project.",
-    rich_help_panel=LIVE,
-    epilog=examples(
-        'handoff add "Refunds work; the tests for credit notes are next"', "handoff list"
-    ),
+handoff = noun(
+    app,
+    "handoff",
+    "Leave word for whoever next opens a project.",
+    LIVE,
+    'handoff add "Refunds work; the tests for credit notes are next"',
+    "handoff list",
 )
 
 Id = Annotated[str, typer.Argument(help="From `handoff list`.")]

@@ -9,7 +9,17 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import FREE_TEXT, PAST, AsJson, TeamName, count, examples, free_text, report
+from kdgit.cli.common import (
+    FREE_TEXT,
+    PAST,
+    AsJson,
+    TeamName,
+    count,
+    examples,
+    free_text,
+    noun,
+    report,
+)
 from kdgit.errors import KdgitError
 from kdgit.history import questions, scanning, wording
 from kdgit.history.database import INDEX
@@ -17,15 +27,16 @@ from kdgit.history.questions import BOTH, MAIN, SUBAGENTS, History
 from kdgit.home import select_team, select_teams
 from kdgit.policy import person
 from kdgit.runtime import scope
+from kdgit.sync import caches
 
 app = typer.Typer()
-history = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    history,
-    name="history",
-    help="Search this machine's past sessions.",
-    rich_help_panel=PAST,
-    epilog=examples("history search oauth refresh", 'history events "kubectl apply"'),
+history = noun(
+    app,
+    "history",
+    "Search this machine's past sessions.",
+    PAST,
+    "history search oauth refresh",
+    'history events "kubectl apply"',
 )
 
 Session = Annotated[str, typer.Argument(help="Its id, or the beginning or end of that.")]
@@ -158,7 +169,7 @@ def stats(project: Project = None, team: TeamName = None, as_json: AsJson = Fals
 @history.command(epilog=examples("history context"))
 def context(project: Project = None, team: TeamName = None, as_json: AsJson = False) -> None:
     """Show the last five sessions and twenty tool calls of this folder's project."""
-    place = scope.of_folder(os.getcwd(), [scanning.rendered(select_team(team))])
+    place = scope.of_folder(os.getcwd(), [caches.rendered(select_team(team))])
     if not (project or place.team):
         raise KdgitError(f"kdgit is off in this folder: {place.why}.", "Give --project NAME.")
     with _asking(team) as past:

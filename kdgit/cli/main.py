@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from kdgit import __version__, progress
-from kdgit.cli.common import TeamName, examples
+from kdgit.cli.common import TeamName, examples, pass_on
 from kdgit.errors import KdgitError
 from kdgit.home import home
 
@@ -87,8 +87,7 @@ def _root(
     ] = False,
 ) -> None:
     """A team's shared memory and policy for coding agents, kept as signed commits in git."""
-    if team:
-        os.environ["KDGIT_TEAM"] = team
+    pass_on(team)
 
 
 def main() -> None:

@@ -20,10 +20,10 @@ from kdgit.cli.common import (
     count,
     examples,
     here_only,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
-from kdgit.git import checkout
 from kdgit.home import select_team
 from kdgit.notes import catalog, importer
 from kdgit.policy import validity
@@ -36,13 +36,13 @@ from kdgit.sync.shelf import Shelf
 from kdgit.trust import paths
 
 app = typer.Typer()
-note = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    note,
-    name="note",
-    help="Write, import and read notes.",
-    rich_help_panel=EVERYDAY,
-    epilog=examples('note add "Use pnpm, not npm"', "note import docs/adr --into decisions"),
+note = noun(
+    app,
+    "note",
+    "Write, import and read notes.",
+    EVERYDAY,
+    'note add "Use pnpm, not npm"',
+    "note import docs/adr --into decisions",
 )
 
 
@@ -144,20 +144,9 @@ def put(
 @note.command(epilog=examples("note rm billing/refunds"))
 def rm(id: NoteId, team: TeamName = None, as_json: AsJson = False) -> None:
     """Remove a note for everyone. Its versions stay in the history."""
-    chosen = select_team(team)
-    if (shelf := Shelf(chosen)).keeps_own and (file := shelf.own_file(own := shelf.find(id))):
-        if not checkout.is_committed(file):
-            copy = Device(chosen).rescue(file.name, file.read_bytes())
-            progress.warn(f"Git did not have this text, so it is kept in {copy}.")
-        file.unlink()
-        report(as_json, {"id": own, "published": False}, [f"Removed {file}. Commit that."])
-        return
-    with cycle.working_on(chosen) as device:
-        gate = notes.Gate(device)
-        id = notes.find(id, gate.view.notes, chosen.project_here())
-        gate.require(id, None)
-        published = cycle.submit(device, f"Remove {id}", {paths.note_path(id): None})
-    report(as_json, {"id": id, "published": published}, [f"Removed {id}{here_only(published)}."])
+    id, file, published = authoring.remove(Shelf(select_team(team)), id)
+    line = f"Removed {file}. Commit that." if file else f"Removed {id}{here_only(published)}."
+    report(as_json, {"id": id, "published": published}, [line])
 
 
 @note.command(
@@ -346,7 +335,4 @@ def reindex(team: TeamName = None) -> None:
 def _read(file: str) -> bytes:
     if file == "-":
         return sys.stdin.buffer.read(validity.MAX_FILE_BYTES + 1)
-    try:
-        return notes.read_file(Path(file))
-    except KdgitError as error:
-        raise KdgitError(f"{file}: {error.cause}.") from error
+    return notes.read_named(Path(file))

@@ -17,23 +17,25 @@ from kdgit.cli.common import (
     count,
     examples,
     here_only,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.policy import archive, layout, packages
 from kdgit.policy.layers import Policy
-from kdgit.sync import policy_edits
+from kdgit.sync import package_folder, policy_edits
 from kdgit.sync.device import Device
 
 app = typer.Typer()
-package = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    package,
-    name="package",
-    help="Sets of rules, prompts, commands and skills that are switched as one.",
-    rich_help_panel=POLICY,
-    epilog=examples("package list", "package set guardrails enforced", "package use sounds on"),
+package = noun(
+    app,
+    "package",
+    "Sets of rules, prompts, commands and skills that are switched as one.",
+    POLICY,
+    "package list",
+    "package set guardrails enforced",
+    "package use sounds on",
 )
 
 Name = Annotated[str, typer.Argument(help="The package's name.")]
@@ -112,7 +114,7 @@ def add(
     with policy_edits.editing(select_team(team), "Adding a package") as device:
         signature = bundle.read_bytes() if bundle else None
         if signature is None:
-            name, contents = name or source.resolve().name, policy_edits.read_package(source)
+            name, contents = name or source.resolve().name, package_folder.read(source)
         else:
             archive.require_small([source])
             packed = source.read_bytes()
@@ -162,10 +164,8 @@ def set_(
         _describe(view.policy, name)
         device.require_admin("set a package for the company")
         change: toml.Changes = {("packages", name): None if state == "unset" else state}
-        changes = {
-            layout.PACKAGE_STATES: toml.edit(view.text(layout.PACKAGE_STATES), change).encode()
-        }
-        done = policy_edits.submit(device, f"Set package {name} {state}", changes)
+        message = f"Set package {name} {state}"
+        done = policy_edits.edit_table(device, message, layout.PACKAGE_STATES, change)
         found = _describe(device.view().policy, name)
     if state == packages.ENFORCED and not found["enforceable"]:
         progress.warn(f"{name} can never be enforced, so this counts as on.")

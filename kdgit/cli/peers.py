@@ -25,23 +25,13 @@ from kdgit.live import trace as traces
 from kdgit.live.caller import Caller
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import SHOWN, Inbox, described
-from kdgit.policy.person import require_person
 from kdgit.runtime import pulse
 
 app = typer.Typer()
 
 
 def _circle(team: str | None, who: Caller) -> Circle:
-    circle = Circle(select_team(team or who.team))
-    circle.require_own()
-    return circle
-
-
-def _up_to_date(circle: Circle) -> Circle:
-    circle, trouble = exchange.catch_up(circle)
-    if trouble:
-        progress.warn(trouble)
-    return circle
+    return Circle.enrolled(select_team(team or who.team))
 
 
 @app.command(rich_help_panel=LIVE, epilog=examples("peers", "peers --files --project billing"))
@@ -53,7 +43,7 @@ def peers(
 ) -> None:
     """List the team's agent sessions, with how old each report is."""
     who = caller.of_command()
-    known = presence.all_sessions(_up_to_date(_circle(team, who)))
+    known = presence.all_sessions(exchange.up_to_date(_circle(team, who)))
     found = [session for session in known if project in (None, session["project"])]
     cells = [wording.session_cells(session, who.session) for session in found]
     heading, *rows = columns([wording.SESSION_HEADINGS, *cells])
@@ -82,8 +72,6 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Write to a session, a person, or all sessions of a project. It travels encrypted."""
-    if allow_secret:
-        require_person("Overriding the secret check")
     who = caller.of_command()
     result = sending.send(_circle(team, who), who, to, free_text(text), allow_secret=allow_secret)
     report(as_json, result, [sending.outcome(result)])
@@ -103,7 +91,7 @@ def inbox(
     """List this device's mail of the last 30 days."""
     if sent and mark_read:
         raise typer.BadParameter("--mark-read is for mail to you. Leave out --sent.")
-    circle = _up_to_date(_circle(team, caller.of_command()))
+    circle = exchange.up_to_date(_circle(team, caller.of_command()))
     box = Inbox(circle)
     if sent:
         found = [sending.described(circle, each) for each in outgoing.Outgoing(circle).since(0)]

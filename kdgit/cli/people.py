@@ -1,45 +1,39 @@
 """people ..."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import ADMIN, AsJson, TeamName, columns, confirm, count, examples, report
+from kdgit.cli.common import (
+    ADMIN,
+    AsJson,
+    TeamName,
+    columns,
+    confirm,
+    count,
+    examples,
+    noun,
+    report,
+)
 from kdgit.home import select_team
-from kdgit.policy.person import require_person
-from kdgit.sync import cycle, invites, requests
+from kdgit.sync import invites, requests
 from kdgit.sync import people as changing
 from kdgit.sync.device import Device
+from kdgit.sync.people import changing_roster
 
 app = typer.Typer()
-people = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    people,
-    name="people",
-    help="Who is on the team, and what they may do.",
-    rich_help_panel=ADMIN,
-    epilog=examples("people list", "people role bo@example.com admin"),
+people = noun(
+    app,
+    "people",
+    "Who is on the team, and what they may do.",
+    ADMIN,
+    "people list",
+    "people role bo@example.com admin",
 )
 
 Email = Annotated[str, typer.Argument(help="Their address.", callback=invites.check_email)]
 Role = Literal["admin", "member", "viewer"]
-
-
-@contextmanager
-def changing_roster(team: str | None, action: str, *, admin: bool = True) -> Iterator[Device]:
-    """On the newest roster. Afterwards it says which invites that withdrew."""
-    require_person("Changing the roster")
-    with cycle.working_on(select_team(team)) as device:
-        device.fetch()
-        device.require_admin(action) if admin else device.require_enrolled()
-        before = device.accepted.roster.invites
-        yield device
-        left = {invite["email"] for invite in device.accepted.roster.invites}
-        if gone := sorted({invite["email"] for invite in before} - left):
-            progress.tell(f"The open invites for {', '.join(gone)} no longer work.")
 
 
 @people.command("list", epilog=examples("people list --json"))
@@ -99,7 +93,7 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Enrol the device of someone who asked to join."""
-    with changing_roster(team, "approve a request") as device:
+    with changing_roster(select_team(team), "approve a request") as device:
         request = requests.choose(device, email, fingerprint)
         if not fingerprint:
             progress.warn(f"Anyone who can push can ask. Check with {email} that this is theirs:")
@@ -114,7 +108,7 @@ def approve(
 @people.command(epilog=examples("people decline mal@example.com"))
 def decline(email: Email, team: TeamName = None, as_json: AsJson = False) -> None:
     """Delete the requests to join under an address. A member of that address stays."""
-    with changing_roster(team, "decline a request") as device:
+    with changing_roster(select_team(team), "decline a request") as device:
         changing.decline(device, email)
     report(as_json, {"email": email}, [f"Declined the request of {email}."])
 
@@ -127,7 +121,7 @@ def role(
     as_json: AsJson = False,
 ) -> None:
     """Change someone's role. What they did before stays as it was judged."""
-    with changing_roster(team, "change a role") as device:
+    with changing_roster(select_team(team), "change a role") as device:
         changing.set_role(device, email, role)
     report(as_json, {"email": email, "role": role}, [f"{email} is now {role}."])
 
@@ -135,7 +129,7 @@ def role(
 @people.command(epilog=examples("people remove bo@example.com"))
 def remove(email: Email, team: TeamName = None, as_json: AsJson = False) -> None:
     """Revoke all of someone's keys, or withdraw their invite or request. Their notes stay."""
-    with changing_roster(team, "remove people") as device:
+    with changing_roster(select_team(team), "remove people") as device:
         changing.remove(device, email)
     report(as_json, {"email": email}, [f"Removed {email}. Nothing that they push will count."])
     progress.tell(

@@ -19,6 +19,7 @@ from kdgit.cli.common import (
     count,
     examples,
     free_text,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
@@ -26,18 +27,18 @@ from kdgit.history import books, personas, remembering
 from kdgit.history.personas import FORBIDDEN, MOST_KEEPSAKES
 from kdgit.home import Team, home, select_team
 from kdgit.live import caller
-from kdgit.policy.person import agent_marker, require_person
+from kdgit.policy.person import require_person
 from kdgit.runtime import chats, dialects, recollections, scope, snapshot
 from kdgit.sync import caches
 
 app = typer.Typer()
-persona = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    persona,
-    name="persona",
-    help="Keep agents with an identity and a memory of their own.",
-    rich_help_panel=PAST,
-    epilog=examples('persona new Owl --identity "A careful reviewer."', "persona chat owl"),
+persona = noun(
+    app,
+    "persona",
+    "Keep agents with an identity and a memory of their own.",
+    PAST,
+    'persona new Owl --identity "A careful reviewer."',
+    "persona chat owl",
 )
 
 Name = Annotated[str, typer.Argument(help="The persona's name.")]
@@ -118,8 +119,8 @@ def rm(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
 def list_(team: TeamName = None, as_json: AsJson = False) -> None:
     """List your personas."""
     names = set(recollections.personas(str((chosen := select_team(team)).path)))
-    if agent_marker():
-        names = caller.reach(chosen, caller.of_command()).names
+    if reach := caller.reach_of_command(chosen):
+        names = reach.names
     found = [_described(chosen, name) for name in sorted(names)]
     rows = [
         (
@@ -138,8 +139,8 @@ def list_(team: TeamName = None, as_json: AsJson = False) -> None:
 def show(name: Name, team: TeamName = None, as_json: AsJson = False) -> None:
     """Print a persona, with its keepsakes and every fact of its digests."""
     chosen = select_team(team)
-    if agent_marker():
-        remembering.require(caller.reach(chosen, caller.of_command()), name.lower())
+    if reach := caller.reach_of_command(chosen):
+        remembering.require(reach, name.lower())
     found = _described(chosen, name)
     said = found | {key: ", ".join(found[key]) for key in ("reads", "read_by")}
     said["digests"] = "on" if found["digests"] else "off"

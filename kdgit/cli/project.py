@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from kdgit import progress, toml
-from kdgit.cli.common import SETUP, AsJson, Many, TeamName, columns, count, examples, report
-from kdgit.cli.people import changing_roster
+from kdgit.cli.common import SETUP, AsJson, Many, TeamName, columns, count, examples, noun, report
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.policy import globs, projects
@@ -18,16 +17,17 @@ from kdgit.runtime import checks
 from kdgit.runtime.project import COMPANY
 from kdgit.sync import cycle, invites, people, policy_edits, registration
 from kdgit.sync.device import Device
+from kdgit.sync.people import changing_roster
 from kdgit.trust import paths
 
 app = typer.Typer()
-project = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    project,
-    name="project",
-    help="Say which checkouts get which notes, and start a repo's records.",
-    rich_help_panel=SETUP,
-    epilog=examples("project add billing", "project list"),
+project = noun(
+    app,
+    "project",
+    "Say which checkouts get which notes, and start a repo's records.",
+    SETUP,
+    "project add billing",
+    "project list",
 )
 
 Name = Annotated[str, typer.Argument(help="Its notes live under this name.")]
@@ -85,7 +85,7 @@ def edit(
     closed, opened = (
         [people.note_folder(name, f) for f in each or []] for each in (reserve, release)
     )
-    with changing_roster(team, "edit a project's rights") as device:
+    with changing_roster(select_team(team), "edit a project's rights") as device:
         policy_edits.require_project(device, None if name == COMPANY else name)
         people.change_rights(device, name, (add, drop), (closed, opened))
         rights = _rights(device, name)
@@ -124,9 +124,11 @@ def claims(
                 globs.read(kept)
             except ValueError as error:
                 raise KdgitError(f"That is no glob: {error}.", "Nothing was changed.") from error
-            values = {"mode": mode or old["mode"], "exempt": kept or None}
-            text = toml.edit(device.view().text(path), {("claims", k): values[k] for k in values})
-            policy_edits.submit(device, f"Set the claims of {name}", {path: text.encode()})
+            change: toml.Changes = {
+                ("claims", "mode"): mode or old["mode"],
+                ("claims", "exempt"): kept or None,
+            }
+            policy_edits.edit_table(device, f"Set the claims of {name}", path, change)
     found = _claims(Device(chosen), name)
     lines = [f"mode: {found['mode']}", f"exempt: {', '.join(['lock files', *found['exempt']])}"]
     report(as_json, {"name": name, **found}, lines)

@@ -7,23 +7,19 @@ from typing import Annotated
 import typer
 
 from kdgit import progress, toml
-from kdgit.cli.common import AllowSecret, AsJson, TeamName, columns, examples, report
+from kdgit.cli.common import AllowSecret, AsJson, TeamName, columns, examples, noun, report
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.policy import archive, layout
 from kdgit.policy.person import require_person
-from kdgit.sync import policy_edits
+from kdgit.sync import package_folder, policy_edits
 from kdgit.sync.device import Device
 from kdgit.trust import paths
 
 for_trust, for_package = typer.Typer(), typer.Typer()
-publisher = typer.Typer(no_args_is_help=True)
 _ADD = "trust publisher add dev@example.com --issuer https://accounts.google.com"
-for_trust.add_typer(
-    publisher,
-    name="publisher",
-    help="Whose Sigstore signatures count on packages and releases.",
-    epilog=examples(_ADD),
+publisher = noun(
+    for_trust, "publisher", "Whose Sigstore signatures count on packages and releases.", None, _ADD
 )
 
 Identity = Annotated[str, typer.Argument(help="An address, or a CI workflow's URL.")]
@@ -118,7 +114,7 @@ def pack(
     output = output or Path(f"{name}.tar")
     if output.resolve().is_relative_to(folder.resolve()):
         raise KdgitError(f"{output} would be inside the package.", "Give --output ../NAME.tar.")
-    contents = policy_edits.read_package(folder)
+    contents = package_folder.read(folder)
     for path, data in contents.items():
         policy_edits.require_sound(f"packages/{name}/{path}", data, None, allow_secret)
     output.write_bytes(packed := archive.pack(name, contents))

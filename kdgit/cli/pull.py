@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kdgit.cli.common import RECORDS, AsJson, TeamName, columns, examples, free_text, report
+from kdgit.cli.common import RECORDS, AsJson, TeamName, columns, examples, free_text, noun, report
 from kdgit.cli.ticket import Project, desk
 from kdgit.errors import KdgitError
 from kdgit.runtime.tickets import FILES
@@ -12,13 +12,13 @@ from kdgit.tickets import pulls
 from kdgit.tickets.forge import Forge
 
 app = typer.Typer()
-pull = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    pull,
-    name="pr",
-    help="Pull requests on the project's Gitea or GitHub, for packages to build on.",
-    rich_help_panel=RECORDS,
-    epilog=examples("pr list", "pr show arc/t12-refunds"),
+pull = noun(
+    app,
+    "pr",
+    "Pull requests on the project's Gitea or GitHub, for packages to build on.",
+    RECORDS,
+    "pr list",
+    "pr show arc/t12-refunds",
 )
 
 Name = Annotated[str, typer.Argument(help="Its number, or its branch.")]

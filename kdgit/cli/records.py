@@ -7,27 +7,28 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import RECORDS, AsJson, TeamName, count, examples, report
+from kdgit.cli.common import RECORDS, AsJson, TeamName, count, examples, noun, report
 from kdgit.errors import KdgitError
 from kdgit.governance import facts, index, promises
 from kdgit.governance.repo import Repo
 from kdgit.runtime import disk, governed
 
 app = typer.Typer()
-adr, docs = typer.Typer(no_args_is_help=True), typer.Typer(no_args_is_help=True)
-app.add_typer(
-    adr,
-    name="adr",
-    help="Write this repo's decisions.",
-    rich_help_panel=RECORDS,
-    epilog=examples('adr new "Keep money in integer cents"', "adr index"),
+adr = noun(
+    app,
+    "adr",
+    "Write this repo's decisions.",
+    RECORDS,
+    'adr new "Keep money in integer cents"',
+    "adr index",
 )
-app.add_typer(
-    docs,
-    name="docs",
-    help="Keep this repo's documents true.",
-    rich_help_panel=RECORDS,
-    epilog=examples("docs check", "docs stamp docs/billing.md"),
+docs = noun(
+    app,
+    "docs",
+    "Keep this repo's documents true.",
+    RECORDS,
+    "docs check",
+    "docs stamp docs/billing.md",
 )
 
 _STATES = {

@@ -16,6 +16,7 @@ from kdgit.cli.common import (
     TeamName,
     examples,
     here_only,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
@@ -25,14 +26,14 @@ from kdgit.policy.person import require_person
 from kdgit.sync import pausing, policy_edits
 
 app = typer.Typer()
-rule = typer.Typer(no_args_is_help=True)
 _FIRST_RULE = 'rule add no-publish --command "npm publish" --deny "CI publishes; push a tag."'
-app.add_typer(
-    rule,
-    name="rule",
-    help="Write, try and explain the rules that agents must follow.",
-    rich_help_panel=POLICY,
-    epilog=examples(_FIRST_RULE, 'rule test "cd web && npm publish"'),
+rule = noun(
+    app,
+    "rule",
+    "Write, try and explain the rules that agents must follow.",
+    POLICY,
+    _FIRST_RULE,
+    'rule test "cd web && npm publish"',
 )
 
 Name = Annotated[str, typer.Argument(help="The rule's name.")]

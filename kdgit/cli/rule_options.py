@@ -30,10 +30,7 @@ def document(
 ) -> dict[str, Any]:
     start = {"event": rules.TOOL_CALL}
     if file:
-        try:
-            data = notes.read_file(file)
-        except KdgitError as error:
-            raise KdgitError(f"{file}: {error.cause}.") from error
+        data = notes.read_named(file)
         require_valid(str(file), data)
         start = json.loads(data)
     fields = {

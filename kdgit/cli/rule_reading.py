@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from kdgit import clock, progress
+from kdgit import progress
 from kdgit.cli.common import FREE_TEXT, AsJson, TeamName, columns, count, examples, report
 from kdgit.governance import evidence
 from kdgit.home import select_team
-from kdgit.notes import secrets
 from kdgit.policy import examples as trial
 from kdgit.policy import layout, rules
 from kdgit.policy.layers import Standing
@@ -190,10 +189,7 @@ def log(
         for entry in evidence.Log(select_team(team)).entries
         if entry["outcome"] not in evidence.ROUTINE and name in (None, entry.get("rule"))
     ][-limit:]
-    for entry in entries:
-        entry["time"] = clock.timestamp(entry["time"])
-        if secrets.find(entry.get("subject") or ""):
-            entry["subject"] = "(holds a secret)"
+    entries = list(map(evidence.shown, entries))
     rows = [
         (
             e["time"],

@@ -12,9 +12,8 @@ from kdgit.cli.common import AsJson, TeamName, count, examples, report
 from kdgit.errors import KdgitError
 from kdgit.home import Team, select_team
 from kdgit.policy import layout, rules
-from kdgit.policy.person import agent_marker
 from kdgit.runtime.pulse import DAY
-from kdgit.sync import policy_edits
+from kdgit.sync import caches, policy_edits
 from kdgit.sync.device import Device
 
 app = typer.Typer()
@@ -85,8 +84,8 @@ def _hidden(team: Team) -> list[str]:
     from kdgit.history import database, questions, scanning
     from kdgit.live import caller
 
-    hidden = caller.reach(team, caller.of_command()).hidden_sessions() if agent_marker() else []
-    if not hidden or not scanning.rendered(team)["history"]:
+    hidden = reach.hidden_sessions() if (reach := caller.reach_of_command(team)) else []
+    if not hidden or not caches.rendered(team)["history"]:
         return hidden
     scanning.catch_up(team, database.INDEX)
     with questions.asking(team, hidden) as history:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kdgit import progress, toml
-from kdgit.cli.common import POLICY, AsJson, TeamName, columns, examples, report
+from kdgit.cli.common import POLICY, AsJson, TeamName, columns, examples, noun, report
 from kdgit.errors import KdgitError
 from kdgit.home import Team, joined_teams, select_team
 from kdgit.policy import layout
@@ -18,13 +18,14 @@ from kdgit.runtime import scope as judging
 from kdgit.sync import caches, policy_edits, scoping
 
 app = typer.Typer()
-scope = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    scope,
-    name="scope",
-    help="Say in which folders kdgit works.",
-    rich_help_panel=POLICY,
-    epilog=examples("scope show", "scope allow .", "scope except ~/personal"),
+scope = noun(
+    app,
+    "scope",
+    "Say in which folders kdgit works.",
+    POLICY,
+    "scope show",
+    "scope allow .",
+    "scope except ~/personal",
 )
 
 Folders = Annotated[list[Path], typer.Argument(metavar="DIR", help="With all that is below it.")]
@@ -101,7 +102,7 @@ def allow(
 ) -> None:
     """Turn kdgit on in a folder or a project."""
     if project:
-        _choose(team, folders, project, "on", as_json)
+        _choose(team, bool(folders or device), project, "on", as_json)
     else:
         _change(team, device, "allow", folders or [], as_json)
 
@@ -116,7 +117,7 @@ def decline(
 ) -> None:
     """Turn kdgit off in a folder or a project, and hear no more of it."""
     if project:
-        _choose(team, folders, project, "off", as_json)
+        _choose(team, bool(folders or device), project, "off", as_json)
     else:
         _change(team, device, "decline", folders or [], as_json)
 
@@ -133,8 +134,8 @@ def always(
         device.require_admin("change the company's scope")
         view, path = device.view(), layout.COMPANY_SCOPE
         kept = [old for old in view.policy.table(path).get("always", []) if old not in patterns]
-        text = toml.edit(view.text(path), {("always",): kept if remove else kept + patterns})
-        policy_edits.submit(device, "Change what is always in scope", {path: text.encode()})
+        change: toml.Changes = {("always",): kept if remove else kept + patterns}
+        policy_edits.edit_table(device, "Change what is always in scope", path, change)
     _show(device.team, os.getcwd(), as_json)
 
 
@@ -169,11 +170,9 @@ def _change(
     )
 
 
-def _choose(
-    team: str | None, folders: list[Path] | None, name: str, choice: str, as_json: bool
-) -> None:
-    if folders:
-        raise typer.BadParameter("Give folders or --project, not both.")
+def _choose(team: str | None, has_more: bool, name: str, choice: str, as_json: bool) -> None:
+    if has_more:
+        raise typer.BadParameter("--project is for all your devices: give no folder or --device.")
     with policy_edits.editing(select_team(team), "Changing the scope") as device:
         policy_edits.require_project(device, name)
         if policy_edits.choose(device, "projects", name, choice) is None:

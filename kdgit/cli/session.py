@@ -6,8 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-from kdgit import files, progress
-from kdgit.cli.common import FREE_TEXT, LIVE, AsJson, TeamName, columns, examples, free_text, report
+from kdgit import files
+from kdgit.cli.common import (
+    FREE_TEXT,
+    LIVE,
+    AsJson,
+    TeamName,
+    columns,
+    examples,
+    free_text,
+    noun,
+    report,
+)
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.live import caller, chat, exchange, orders, sending, shares, wording
@@ -16,15 +26,13 @@ from kdgit.live.circle import Circle
 from kdgit.policy.person import require_person
 
 app = typer.Typer()
-session = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    session,
-    name="session",
-    help="Start, stop and write to sessions on your own devices.",
-    rich_help_panel=LIVE,
-    epilog=examples(
-        "session targets", 'session spawn billing "Fix the flaky test" --device studio'
-    ),
+session = noun(
+    app,
+    "session",
+    "Start, stop and write to sessions on your own devices.",
+    LIVE,
+    "session targets",
+    'session spawn billing "Fix the flaky test" --device studio',
 )
 
 Name = Annotated[str, typer.Argument(help="Its id, or the beginning or end of that.")]
@@ -36,12 +44,8 @@ _WAIT = 90
 
 
 def _circle(team: str | None) -> Circle:
-    circle = Circle(select_team(team or caller.of_command().team))
-    circle.require_own()
-    circle, trouble = exchange.catch_up(circle, push=False)
-    if trouble:
-        progress.warn(trouble)
-    return circle
+    circle = Circle.enrolled(select_team(team or caller.of_command().team))
+    return exchange.up_to_date(circle, push=False)
 
 
 def _ask(

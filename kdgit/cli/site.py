@@ -9,19 +9,19 @@ from typing import Annotated
 import typer
 
 from kdgit import progress
-from kdgit.cli.common import LIVE, AsJson, Many, count, examples, report
+from kdgit.cli.common import LIVE, AsJson, Many, count, examples, noun, report
 from kdgit.home import Team, select_team, select_teams
 from kdgit.policy.person import require_person
 from kdgit.trust.tokens import Pin
 
 app = typer.Typer()
-site = typer.Typer(no_args_is_help=True)
-app.add_typer(
-    site,
-    name="site",
-    help="Look at the team's notes, policy, sessions and usage in a browser.",
-    rich_help_panel=LIVE,
-    epilog=examples("site serve", "site build public"),
+site = noun(
+    app,
+    "site",
+    "Look at the team's notes, policy, sessions and usage in a browser.",
+    LIVE,
+    "site serve",
+    "site build public",
 )
 
 Teams = Annotated[

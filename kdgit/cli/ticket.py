@@ -16,6 +16,7 @@ from kdgit.cli.common import (
     columns,
     examples,
     free_text,
+    noun,
     report,
 )
 from kdgit.errors import KdgitError
@@ -26,14 +27,15 @@ from kdgit.sync.tickets import Ticket
 from kdgit.tickets.desk import Desk
 
 app = typer.Typer()
-ticket = typer.Typer(no_args_is_help=True)
 _FIRST = 'ticket add "Retry refunds" --reason "Customers wait a day" --check "make test"'
-app.add_typer(
-    ticket,
-    name="ticket",
-    help="A project's work, in the team repo or on Gitea or GitHub.",
-    rich_help_panel=RECORDS,
-    epilog=examples(_FIRST, "ticket claim T12", "ticket done T12"),
+ticket = noun(
+    app,
+    "ticket",
+    "A project's work, in the team repo or on Gitea or GitHub.",
+    RECORDS,
+    _FIRST,
+    "ticket claim T12",
+    "ticket done T12",
 )
 
 Id = Annotated[str, typer.Argument(help="Such as T12.")]

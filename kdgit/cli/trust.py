@@ -1,13 +1,23 @@
 """held ... and trust ..."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from kdgit import progress
 from kdgit.cli import publishers
-from kdgit.cli.common import ADMIN, AllowSecret, AsJson, TeamName, confirm, count, examples, report
+from kdgit.cli.common import (
+    ADMIN,
+    AllowSecret,
+    AsJson,
+    TeamName,
+    confirm,
+    count,
+    examples,
+    noun,
+    pass_on,
+    report,
+)
 from kdgit.errors import KdgitError
 from kdgit.git.remote import MAIN
 from kdgit.home import select_team
@@ -21,14 +31,9 @@ from kdgit.trust.tokens import Pin
 
 app = typer.Typer()
 held = typer.Typer()
-trust = typer.Typer(no_args_is_help=True)
 app.add_typer(held, name="held", rich_help_panel=ADMIN)
-app.add_typer(
-    trust,
-    name="trust",
-    help="What this device's trust rests on.",
-    rich_help_panel=ADMIN,
-    epilog=examples("trust pin", "trust rewrite"),
+trust = noun(
+    app, "trust", "What this device's trust rests on.", ADMIN, "trust pin", "trust rewrite"
 )
 
 Target = Annotated[str, typer.Argument(help="A path, a folder or a commit from `kdgit held`.")]
@@ -38,8 +43,7 @@ Target = Annotated[str, typer.Argument(help="A path, a folder or a commit from `
 def list_held(context: typer.Context, team: TeamName = None, as_json: AsJson = False) -> None:
     """List the changes on the remote that have no effect, as of the last sync, and why."""
     if context.invoked_subcommand:
-        if team:
-            os.environ["KDGIT_TEAM"] = team
+        pass_on(team)
         return
     changes = Device(select_team(team)).accepted.held
     lines = [

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kdgit import __version__, toml
-from kdgit.cli.common import ADMIN, AsJson, TeamName, examples, here_only, report
+from kdgit.cli.common import ADMIN, AsJson, TeamName, examples, here_only, pass_on, report
 from kdgit.errors import KdgitError
 from kdgit.home import select_team
 from kdgit.policy import layout
@@ -30,6 +30,7 @@ def install(
 ) -> None:
     """Install the release that the company pins, and go back if it does not start."""
     if context.invoked_subcommand:
+        pass_on(team)
         return
     require_person("Upgrading")
     chosen = select_team(team)

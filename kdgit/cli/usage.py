@@ -117,9 +117,7 @@ def _rows(team: Team, everyone: bool) -> list[Row]:
     from kdgit.live import exchange, team_usage
 
     if circle.own:
-        circle, trouble = exchange.catch_up(circle, push=False)
-        if trouble:
-            progress.warn(trouble)
+        circle = exchange.up_to_date(circle, push=False)
     if not circle.device.view().asks_for_usage:
         progress.warn("Sharing is off. An admin runs: kdgit config set usage.share true --company")
     return usage.without_repeats(own, *team_usage.of_others(circle))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from kdgit.doctor import hooks, live, memory
+from kdgit.doctor import gates, hooks, live, recall
 from kdgit.doctor.check import FAILED, OK, WARNING, Check
 from kdgit.errors import KdgitError
 from kdgit.git import process, remote
@@ -38,12 +38,12 @@ def examine(team_name: str | None) -> Iterator[Check]:
                 yield from _team(Device(team))
             yield hooks.of_team(team)
             yield from live.of_team(team)
-            yield from memory.of_recall(team)
+            yield from recall.of_team(team)
         except KdgitError as error:
             yield Check(team.name, FAILED, error.cause, error.cure)
     yield _folder()
     with suppress(KdgitError):  # Its team's check has said why.
-        yield from memory.of_gates()
+        yield from gates.of_folder()
     yield _faults()
 
 

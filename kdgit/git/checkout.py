@@ -35,19 +35,21 @@ def is_committed(file: Path) -> bool:
 def uncommitted(folder: Path) -> list[str]:
     """New files too, but not other checkouts that lie within."""
     asked = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall")
-    listed = process.fields(process.git(folder, *_INERT, *asked, env=_as_the_person()))
+    listed = process.fields(process.git(folder, *_INERT, *asked, env=process.as_the_person()))
     return [each[3:] for each in listed if not each.endswith("/")]
 
 
 def ignored(folder: Path, paths: list[str]) -> list[str]:
     """By the person's own configuration too, since that decides what they commit."""
-    done = process.attempt(folder, *_INERT, "check-ignore", "--", *paths, env=_as_the_person())
+    done = process.attempt(
+        folder, *_INERT, "check-ignore", "--", *paths, env=process.as_the_person()
+    )
     return [path for path in paths if path in process.text(done.stdout).split("\n")]
 
 
 def hooks_folder(folder: Path) -> Path:
     asked = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-    return Path(process.text(process.git(folder, *asked, env=_as_the_person())).rstrip("\n"))
+    return Path(process.text(process.git(folder, *asked, env=process.as_the_person())).rstrip("\n"))
 
 
 def changed_since(folder: Path, commit: str) -> list[str] | None:
@@ -76,11 +78,6 @@ def added_lines(folder: Path) -> list[tuple[str, int, str]]:
             found.append((path, number, line[1:].rstrip()))
             number += 1
     return found
-
-
-def _as_the_person() -> dict[str, str]:
-    shields = ("GIT_CONFIG_GLOBAL", "GIT_LITERAL_PATHSPECS")
-    return {name: value for name, value in process.environment().items() if name not in shields}
 
 
 def _with_the_index() -> dict[str, str]:

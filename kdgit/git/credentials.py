@@ -1,6 +1,5 @@
 """The part of the user's git configuration that reaches and signs in to a remote."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator
@@ -30,11 +29,9 @@ def environment(store: Path, url: str) -> Iterator[dict[str, str]]:
 
 def stored_login(url: str) -> bytes | None:
     """USER:PASSWORD, from the person's own credential helper."""
-    env = {k: v for k, v in process.environment().items() if k != "GIT_CONFIG_GLOBAL"}
+    env = process.as_the_person() | {"GIT_ASKPASS": ""}
     asked = f"url={url}\n\n".encode()
-    said = process.attempt(
-        Path("/"), "credential", "fill", stdin=asked, env=env | {"GIT_ASKPASS": ""}
-    )
+    said = process.attempt(Path("/"), "credential", "fill", stdin=asked, env=env)
     fields = dict(line.partition(b"=")[::2] for line in said.stdout.splitlines())
     return (
         b"%b:%b" % (fields.get(b"username", b""), fields[b"password"])
@@ -45,11 +42,9 @@ def stored_login(url: str) -> bytes | None:
 
 def user_config(folder: Path, *args: str, url: str = "") -> list[str]:
     """Read the configuration as the user's own git would. A broken file gives nothing."""
-    env = {k: v for k, v in process.environment().items() if not k.startswith("GIT_CONFIG_")}
-    env |= {k: v for k, v in os.environ.items() if k.startswith("GIT_CONFIG_")}
     # Naming the remote lets `includeIf "hasconfig:remote.*.url:..."` choose credentials.
     command = ("--git-dir=.", "-c", f"remote.origin.url={url}", "config", "-z", *args)
-    return process.fields(process.attempt(folder, *command, env=env).stdout)
+    return process.fields(process.attempt(folder, *command, env=process.as_the_person()).stdout)
 
 
 def _user_settings(store: Path, url: str) -> Iterator[tuple[str, str]]:

@@ -42,6 +42,13 @@ def environment() -> dict[str, str]:
     return inherited | _OWN_VARIABLES
 
 
+def as_the_person() -> dict[str, str]:
+    """With the configuration that the user's own git would read."""
+    shields = ("GIT_CONFIG_", "GIT_LITERAL_PATHSPECS")
+    own = {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")}
+    return {k: v for k, v in environment().items() if not k.startswith(shields)} | own
+
+
 def attempt(
     folder: Path,
     *args: str,

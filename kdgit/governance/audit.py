@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kdgit.governance import facts, index, records, references
 from kdgit.governance.references import Reference
 from kdgit.governance.repo import Repo
-from kdgit.runtime import decisions, governed, overview
+from kdgit.runtime import decisions, disk, governed, overview
 
 STATE_TOKENS = 15_000
 _BYTES_OF_A_TOKEN = 4
@@ -96,7 +96,7 @@ def _index(repo: Repo) -> Iterator[Finding]:
 
 def _state(repo: Repo) -> Iterator[Finding]:
     if file := overview.state_file(str(repo.root)):
-        tokens = len(decisions.read(file).encode()) // _BYTES_OF_A_TOKEN
+        tokens = len(disk.text(file).encode()) // _BYTES_OF_A_TOKEN
         if tokens > (budget := repo.declared.settings.get("state_tokens", STATE_TOKENS)):
             problem = f"it has about {tokens:,} tokens, of at most {budget:,}; move history out"
             yield Finding(repo.declared.relative(file), None, problem)

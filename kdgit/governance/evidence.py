@@ -1,13 +1,14 @@
-"""Reading the evidence log: whether its chain is whole, and what it adds up to."""
+"""Reading the evidence log, and whether its chain is whole."""
 
 import fcntl
 import json
 import time
-from collections import Counter
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from kdgit import clock
 from kdgit.home import Team
+from kdgit.notes import secrets
 from kdgit.runtime import evidence
 
 ROUTINE = ("fired", "recalled", "allowed")
@@ -51,19 +52,7 @@ class Log:
         self.entries.append(entry)
 
 
-def summary(entries: list[dict[str, Any]]) -> dict[str, Any]:
-    projects: dict[str, Counter[str]] = {}
-    rules: dict[str, Counter[str]] = {}
-    notes: Counter[str] = Counter()
-    for entry in entries:
-        projects.setdefault(entry.get("project") or "-", Counter())[entry["outcome"]] += 1
-        if entry.get("rule"):
-            rules.setdefault(entry["rule"], Counter())[entry["outcome"]] += 1
-        if entry["outcome"] in ("denied", *ROUTINE):
-            notes.update(entry.get("notes", []))
-    return {
-        "outcomes": Counter(entry["outcome"] for entry in entries),
-        "projects": dict(sorted(projects.items())),
-        "rules": dict(sorted(rules.items())),
-        "notes": dict(notes.most_common()),
-    }
+def shown(entry: dict[str, Any]) -> dict[str, Any]:
+    """The log keeps a shell line as it was typed."""
+    hidden = {"subject": "(holds a secret)"} if secrets.find(entry.get("subject") or "") else {}
+    return entry | hidden | {"time": clock.timestamp(entry["time"])}

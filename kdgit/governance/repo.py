@@ -40,9 +40,7 @@ class Repo:
     def read(self, path: str) -> str:
         """Empty for what is missing, large or not text."""
         file = self.root / path
-        text = (
-            decisions.read(str(file)) if file.is_file() and file.stat().st_size < _LARGEST else ""
-        )
+        text = disk.text(str(file)) if file.is_file() and file.stat().st_size < _LARGEST else ""
         return "" if "\0" in text else text
 
     @cached_property

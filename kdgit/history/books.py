@@ -36,7 +36,7 @@ class Book(NamedTuple):
     def changing(self) -> Iterator[list[Digest]]:
         """A new digest gets a number that was never used."""
         self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with files.locked(self.file.with_name(".lock"), lambda: None):
+        with files.locked(self.file.with_name(".lock")):
             stored = self._load()
             yield stored["digests"]
             for digest in (each for each in stored["digests"] if "number" not in each):

@@ -14,7 +14,7 @@ from kdgit.history.entries import ASSISTANT, USER
 from kdgit.home import Team
 from kdgit.notes import secrets
 from kdgit.policy import settings
-from kdgit.runtime import recollections, sessions, wire
+from kdgit.runtime import phrases, recollections, sessions, wire
 from kdgit.runtime.turn import file_name
 
 REST_SECONDS = 600
@@ -47,7 +47,7 @@ class Digesting:
     def run(self, session: str | None = None) -> Iterator[Row]:
         """For the sessions that have rested, or for this one whether it has or not."""
         (file := self._team.path / LEDGER).parent.mkdir(mode=0o700, exist_ok=True)
-        with files.locked(file.with_name(".digesting"), lambda: None):
+        with files.locked(file.with_name(".digesting")):
             self._ledger = ledger(self._team)
             for found in self._due(session):
                 if self._ledger["runs"] >= self._setting("daily_cap"):
@@ -152,7 +152,9 @@ class Digesting:
         agent = found["agent"] if (chosen := self._setting("agent")) == "own" else chosen
         prompt = _prompt(messages[record.get("from", 0) :], old)
         answer = headless.ask(agent, prompt, self._team.cache / "digesting", self._setting("model"))
-        facts = [_cut(fact, LONGEST_FACT) for fact in books.facts_in(secrets.redact(answer))]
+        facts = [
+            phrases.cut(fact, LONGEST_FACT - 1) for fact in books.facts_in(secrets.redact(answer))
+        ]
         if not facts and "NONE" not in answer:
             raise KdgitError(f"{agent} answered with no list of facts.", "It is tried again later.")
         with book.changing() as digests:
@@ -183,13 +185,11 @@ def _of_session(digests: list[Digest], session: str) -> Digest | None:
 
 def _prompt(messages: list[Row], old: Digest | None) -> str:
     """Of a long conversation, the end."""
-    said = "\n\n".join(f"{m['role']}: {_cut(m['text'], _ROOM_OF_A_MESSAGE)}" for m in messages)
+    said = "\n\n".join(
+        f"{m['role']}: {phrases.cut(m['text'], _ROOM_OF_A_MESSAGE)}" for m in messages
+    )
     parts = [_TASK]
     if old:
         keep = "Do not repeat them." if old["edited"] else "List again those that still hold."
         parts += [f"These are noted already. {keep}", "\n".join(f"- {f}" for f in old["facts"])]
     return "\n\n".join([*parts, f"<record>\n{said[-_ROOM:]}\n</record>"])
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

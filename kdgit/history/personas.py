@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from kdgit import progress
-from kdgit.errors import KdgitError, RemoteAway
+from kdgit.errors import KdgitError
 from kdgit.home import Team
 from kdgit.notes import secrets
 from kdgit.runtime import recollections
@@ -118,9 +117,4 @@ def _change(team: Team, changes: Mapping[str, str | None]) -> bool:
         store.queue(device)
         if not device.outbox.writes:
             return not changes
-        try:
-            cycle.exchange(device, ())
-        except RemoteAway as away:
-            progress.warn(f"{away.cause}\nThe change is in use here; a sync publishes it.")
-            return False
-    return True
+        return cycle.publish_or_queue(device, ())

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 
 from kdgit import clock
 from kdgit.errors import KdgitError
-from kdgit.history import database, phrasing, scanning
+from kdgit.history import database, phrasing
 from kdgit.history.database import FILE_BITS, INDEX, KIND_BITS, KINDS, Row
 from kdgit.home import Team
 from kdgit.runtime.project import COMPANY
+from kdgit.sync import caches
 
 MAIN, SUBAGENTS, BOTH = "subagent = ''", "subagent != ''", "1"
 
@@ -25,7 +26,7 @@ _TOP_TOOLS = 10
 
 @contextmanager
 def asking(team: Team, hidden: Collection[str] = ()) -> Iterator["History"]:
-    if not scanning.rendered(team)["history"]:
+    if not caches.rendered(team)["history"]:
         raise KdgitError(
             "Past sessions are not indexed on this device.",
             "A person turns that on with `kdgit config unset history.index`.",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from kdgit import clock, progress
-from kdgit.history import indexing, scanning, sources
+from kdgit.history import indexing, sources
 from kdgit.history.bounds import Bounds
 from kdgit.history.database import Row
 from kdgit.history.entries import USER, Called, Entry, Said, Transcript
@@ -19,6 +19,7 @@ from kdgit.home import Team
 from kdgit.policy import examples
 from kdgit.runtime import calls, project, scope
 from kdgit.runtime.conditions import Conditions
+from kdgit.sync import caches
 
 if TYPE_CHECKING:
     from kdgit.runtime.calls import Rule
@@ -38,7 +39,7 @@ def replay(
     team: Team, rule: "Rule", since: float, only: str | None, hidden: Collection[str]
 ) -> Replayed:
     """`only` is a project. `hidden` are sessions that the asker may not see."""
-    current, result, seen = scanning.rendered(team), Replayed(), set()
+    current, result, seen = caches.rendered(team), Replayed(), set()
     places: dict[tuple[str, str], scope.Place] = {}
     for entry, transcript, name in _entries(team, since):
         made = _calls(entry, transcript, rule["event"] == "UserPromptSubmit")

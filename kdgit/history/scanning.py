@@ -15,8 +15,8 @@ from kdgit.history import database, sources
 from kdgit.history.bounds import Bounds
 from kdgit.history.database import INDEX, USAGE, Database
 from kdgit.home import Team
-from kdgit.runtime import snapshot
 from kdgit.runtime.dialects import GEMINI
+from kdgit.sync import caches
 
 _LOCK = "history.lock"
 
@@ -59,8 +59,8 @@ def scan(
     force: bool = False,
 ) -> Scanned:
     """`only` is the files that changed, each with its agent, where that is known."""
-    deadline, wanted = time.monotonic() + seconds, rendered(team)["history"]
-    with files.locked(team.state / _LOCK, lambda: None), ExitStack() as stack:
+    deadline, wanted = time.monotonic() + seconds, caches.rendered(team)["history"]
+    with files.locked(team.state / _LOCK), ExitStack() as stack:
         if force or not wanted:
             INDEX.path(team).unlink(missing_ok=True)
         connections = {
@@ -80,15 +80,6 @@ def scan(
         for connection in connections.values():
             connection.commit()
     return result
-
-
-def rendered(team: Team) -> "snapshot.Snapshot":
-    """A question is asked often, so it loads what renders only if it must."""
-    if (current := snapshot.load(str(team.path))) and "history" in current:
-        return current
-    from kdgit.sync import caches
-
-    return caches.rendered(team)
 
 
 def drop(kind: Database, connection: sqlite3.Connection, file: int) -> None:
@@ -119,7 +110,7 @@ def _take(
         from kdgit.history import sharding
 
         if sharding.is_worthwhile(changes):
-            return sharding.count(connections[USAGE], bounds, changes, team.cache)
+            return sharding.count(connections[USAGE], bounds, changes, team.cache, result)
     intake = Intake(connections, bounds, result, deadline)
     for change in progress.track(changes, "Reading transcripts"):
         if result.is_complete:

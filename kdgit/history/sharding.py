@@ -28,7 +28,11 @@ def is_worthwhile(changes: list[Change]) -> bool:
 
 
 def count(
-    connection: sqlite3.Connection, bounds: Bounds, changes: list[Change], near: Path
+    connection: sqlite3.Connection,
+    bounds: Bounds,
+    changes: list[Change],
+    near: Path,
+    total: Scanned,
 ) -> None:
     """Into an empty database. Files are numbered as one reader would have."""
     shards: list[list[tuple[int, Change]]] = [[] for _ in range(_MOST_CORES)]
@@ -46,9 +50,12 @@ def count(
         others = [
             pool.submit(_count, *each, bounds) for each in zip(files[1:], shards[1:], strict=True)
         ]
-        _count(files[0], shards[0], bounds, is_shown=True)
-        for other in others:
-            other.result()
+        own = _count(files[0], shards[0], bounds, is_shown=True)
+        for part in (own, *(other.result() for other in others)):
+            total.files += part.files
+            total.bytes += part.bytes
+            total.skipped_lines += part.skipped_lines
+            total.unreadable_files += part.unreadable_files
         for number, file in enumerate(files):
             connection.execute(f"ATTACH ? AS shard{number}", (file,))
         for table in ("files", "uses"):
@@ -59,13 +66,14 @@ def count(
 
 def _count(
     file: str, shard: list[tuple[int, Change]], bounds: Bounds, is_shown: bool = False
-) -> None:
+) -> Scanned:
     with closing(sqlite3.connect(file)) as connection:
         connection.executescript(
             f"PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; {USAGE.schema}"
         )
         connection.executescript("DROP INDEX of_file; DROP INDEX by_time")
-        intake = Intake({USAGE: connection}, bounds, Scanned(), float("inf"))
+        intake = Intake({USAGE: connection}, bounds, result := Scanned(), float("inf"))
         for number, change in progress.track(shard, "Reading transcripts") if is_shown else shard:
             intake.take(change, number)
         connection.commit()
+    return result

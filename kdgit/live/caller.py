@@ -52,6 +52,11 @@ def reach(team: Team, who: Caller) -> Reach:
     return Reach(str(team.path), who.session if who.team == team.name else None)
 
 
+def reach_of_command(team: Team) -> Reach | None:
+    """None for a person, who sees all."""
+    return reach(team, of_command()) if person.agent_marker() else None
+
+
 def _running() -> list[dict[str, Any]]:
     return [
         session | {"team": os.path.basename(folder)}

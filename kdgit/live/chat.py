@@ -124,6 +124,11 @@ def _run_command(session: Session, command: str, arguments: str) -> str:
 
 
 def _put_in_its_box(circle: Circle, session: str, text: str, *, now: bool) -> None:
+    if (size := len(text.encode(errors="replace"))) > sending.LONGEST:
+        raise KdgitError(
+            f"A hook can pass on {sending.LONGEST:,} bytes, and this has {size:,}.",
+            "Send it in parts.",
+        )
     own = circle.require_own()
     to = Recipient(own.person, [own.id], own.person, session)
     letter: dict[str, Any] = sending.new_letter(circle, Caller(), to, pulse.DAY, text)

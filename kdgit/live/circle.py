@@ -1,18 +1,17 @@
 """The little of a team's accepted state that live features need."""
 
 import hashlib
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from kdgit import files
 from kdgit.errors import KdgitError
 from kdgit.home import Team
 from kdgit.policy import settings
-from kdgit.sync import caches
 from kdgit.sync.device import Device
 from kdgit.trust import paths, roster
 
 if TYPE_CHECKING:
-    from kdgit.trust.sshsig import Key
+    pass
 
 
 class Member(NamedTuple):
@@ -55,6 +54,11 @@ class Circle:
     def is_current(self) -> bool:
         return self._stamps == _stamps(self.team)
 
+    @classmethod
+    def enrolled(cls, team: Team) -> "Circle":
+        (circle := cls(team)).require_own()
+        return circle
+
     def require_own(self) -> Member:
         if not self.own:
             self.device.require_enrolled()
@@ -63,10 +67,6 @@ class Circle:
 
     def devices_of(self, person: str) -> list[str]:
         return [member.id for member in self.members.values() if member.person == person]
-
-    @cached_property
-    def key(self) -> "Key":
-        return self.device.key
 
 
 def device_id(key: str) -> str:
@@ -81,4 +81,4 @@ def _policy_version(files: dict[str, str]) -> str:
 
 def _stamps(team: Team) -> list[object]:
     sources = (team.pin_file, team.settings_file, team.key_file, team.state / "outbox.json")
-    return [caches.stamp(file) for file in sources]
+    return [files.stamp(file) for file in sources]

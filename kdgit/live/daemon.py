@@ -22,7 +22,6 @@ from kdgit.live.worker import Worker, log
 from kdgit.policy import settings
 from kdgit.runtime import disk, processes, pulse, revival
 from kdgit.semantic import answering
-from kdgit.sync import caches
 
 WEDGED_SECONDS = 600
 WEDGED_CODE = 4
@@ -69,12 +68,10 @@ def _take_over(lock: int, mode: str) -> bool:
     if control.within(1, take):
         return True
     # After the machine has slept, a healthy daemon's heartbeat is old too, for a moment.
-    beat = caches.stamp(home() / pulse.HEARTBEAT)
-    alive = control.within(5 * _TICK, lambda: caches.stamp(home() / pulse.HEARTBEAT) != beat)
+    beat = files.stamp(home() / pulse.HEARTBEAT)
+    alive = control.within(5 * _TICK, lambda: files.stamp(home() / pulse.HEARTBEAT) != beat)
     other = state.daemon()["mode"]
-    if not alive or (
-        other in control.MODES and other in control.MODES[: control.MODES.index(mode)]
-    ):
+    if not alive or (other in control.MODES[: control.MODES.index(mode)]):
         log("Taking over from another daemon.")
         control.end()
     return take()
@@ -223,7 +220,7 @@ class Daemon:
 
 
 def _code_stamp() -> tuple[object, ...]:
-    return caches.stamp(resources.PACKAGE / "__init__.py"), releases.link().resolve()
+    return files.stamp(resources.PACKAGE / "__init__.py"), releases.link().resolve()
 
 
 def _memory() -> int:

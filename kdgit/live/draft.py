@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+from kdgit import files
 from kdgit.live import offers, presence, trace
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import Inbox
@@ -10,7 +11,6 @@ from kdgit.live.outgoing import Outgoing
 from kdgit.live.payloads import MAIL, Payload
 from kdgit.live.peers import Peers
 from kdgit.runtime import wire
-from kdgit.sync import caches
 
 OWN_HOURS = "state/live/own-usage.json"
 _LASTING = ("id", "project", "branch")
@@ -29,7 +29,7 @@ class Draft:
         self._traced = trace.positions(circle)
         self._trace = trace.parts(circle, peers)
         self.usage_stamp = (
-            caches.stamp(circle.team.path / OWN_HOURS) if circle.shares_usage else None
+            files.stamp(circle.team.path / OWN_HOURS) if circle.shares_usage else None
         )
 
     @property
@@ -53,7 +53,7 @@ class Draft:
             for s in sessions
         ]
         versions = [self.presence[key] for key in ("kdgit", "policy")]
-        news = [trace.is_worth_a_push(*part) for part in self._trace.values()]
+        news = [trace.news_mark(*part) for part in self._trace.values()]
         parts = [(at, len(data)) for at, data in self._trace.values()]
         return {
             "change": _digest(

@@ -88,6 +88,14 @@ def catch_up(circle: Circle, *, push: bool = True) -> tuple[Circle, str | None]:
     return circle, None
 
 
+def up_to_date(circle: Circle, *, push: bool = True) -> Circle:
+    """For a command, which warns of what is wrong."""
+    circle, trouble = catch_up(circle, push=push)
+    if trouble:
+        progress.warn(trouble)
+    return circle
+
+
 def _with_newest_roster(circle: Circle) -> Circle:
     try:
         with cycle.working_on(circle.team) as device:

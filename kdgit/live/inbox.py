@@ -54,7 +54,7 @@ class Inbox:
     def locked(self) -> Iterator[None]:
         """Whoever changes mail holds this, except hooks. It is never held across the network."""
         self._circle.team.mail.mkdir(mode=0o700, exist_ok=True)
-        with files.locked(self._circle.team.mail / "lock", lambda: None):
+        with files.locked(self._circle.team.mail / "lock"):
             yield
 
     def receive(self, sender: Member, mail: Payload, shift: float) -> None:
@@ -144,7 +144,7 @@ class Inbox:
 
     def _opened(self, sender: Member, entry: Payload) -> Letter:
         """Raises ValueError."""
-        said = json.loads(sealing.unseal(self._circle.key, entry.get("sealed", "")))
+        said = json.loads(sealing.unseal(self._circle.device.key, entry.get("sealed", "")))
         if (
             validity.mismatch("letter", said)
             or letter_id(sender.person, said["nonce"]) != entry["id"]

@@ -13,7 +13,6 @@ from kdgit.live import payloads, state
 from kdgit.live.circle import Circle
 from kdgit.live.peers import Peers
 from kdgit.runtime import wire
-from kdgit.sync import caches
 
 STORE = "live.git"
 
@@ -54,8 +53,8 @@ class Link:
     @contextmanager
     def round(self) -> Iterator[None]:
         self.circle.team.live.mkdir(mode=0o700, exist_ok=True)
-        with files.locked(self.circle.team.live / "lock", lambda: None):
-            if caches.stamp(self._file) != self._stamp or self.record.url != self.url:
+        with files.locked(self.circle.team.live / "lock"):
+            if files.stamp(self._file) != self._stamp or self.record.url != self.url:
                 self._load()
             before = asdict(self.record)
             try:
@@ -63,7 +62,7 @@ class Link:
             finally:
                 if (after := asdict(self.record)) != before:
                     files.write_json(self._file, after, durable=False)
-                    self._stamp = caches.stamp(self._file)
+                    self._stamp = files.stamp(self._file)
 
     @property
     def url(self) -> str:
@@ -87,4 +86,4 @@ class Link:
         kept = [each.name for each in fields(Record)] if same else ["sequence"]
         self.record = Record(self.url, **{key: stored[key] for key in kept if key in stored})
         self.peers = Peers(self.circle.team)
-        self._stamp, self.listing = caches.stamp(self._file), None
+        self._stamp, self.listing = files.stamp(self._file), None

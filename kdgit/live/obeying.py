@@ -34,7 +34,7 @@ def obey(circle: Circle) -> bool:
     folder, any_was = circle.team.path / inbox.CONTROL, False
     if not folder.is_dir():
         return False
-    with files.locked(folder.with_name("obeying"), lambda: None):
+    with files.locked(folder.with_name("obeying")):
         letters = [wire.load(str(file)) for file in folder.glob("*.json") if not _is_answered(file)]
         for letter in sorted(
             (x for x in letters if x.get("kind") == inbox.ORDER), key=lambda x: x["sent"]

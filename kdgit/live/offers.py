@@ -57,6 +57,8 @@ def of(circle: Circle, member: Member) -> Offer | None:
         return own(circle)
     with suppress(KeyError, ValueError, RecursionError):
         text = Peers(circle.team).payload(PRESENCE, member.id)["offer"]
-        if not validity.mismatch("offer", offer := json.loads(sealing.unseal(circle.key, text))):
+        if not validity.mismatch(
+            "offer", offer := json.loads(sealing.unseal(circle.device.key, text))
+        ):
             return dict(offer)
     return None

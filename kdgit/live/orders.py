@@ -98,7 +98,7 @@ def give(circle: Circle, caller: Caller, target: Member, order: Row, text: str =
     if len(waiting) >= _MOST_WAITING:
         raise KdgitError(f"{_MOST_WAITING} requests still wait.", "See `kdgit session requests`.")
     to = Recipient(target.name, [target.id], target.person)
-    letter = sending.new_letter(circle, caller, to, LIFETIME, text)
+    letter = sending.new_letter(circle, caller, to, LIFETIME, text.strip())
     sending.post(circle, caller, to, letter | {"kind": inbox.ORDER, "order": order})
     return str(letter["id"])
 

@@ -42,7 +42,7 @@ def write(store: Store, circle: Circle, ref: str, sequence: int, now: float, bod
     times = {"sent": round(now, 3), "expires": int(now) + LIFETIME}
     data = json.dumps({"format": 1, "ref": ref, "sequence": sequence, **times, **body}).encode()
     email = circle.require_own().person
-    return store.objects.commit([], {_FILE: data}, _message(ref), email, circle.key.sign)
+    return store.objects.commit([], {_FILE: data}, _message(ref), email, circle.device.key.sign)
 
 
 def read(store: Store, id: str, ref: str, member: Member, after: int, now: float) -> Payload:

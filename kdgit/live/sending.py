@@ -116,7 +116,7 @@ def check_text(text: str, allow_secret: bool) -> None:
         raise KdgitError("The message is empty.", "Give its text.")
     if len(text.strip()) > LONGEST:
         raise KdgitError(
-            f"A message has at most {LONGEST:,} characters, and this has {len(text):,}.",
+            f"A message has at most {LONGEST:,} characters, and this has {len(text.strip()):,}.",
             "Shorten it, or put it in a note and send the note's id.",
         )
     if not allow_secret and (secret := secrets.find(text)):

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 
+from kdgit import files
 from kdgit.live import chat
 from kdgit.live.circle import Circle
 from kdgit.live.inbox import CONTROL
-from kdgit.sync import caches
 
 _BETWEEN_CHATS = {"fast": 1.5, "hosted": 15}
 
@@ -21,7 +21,7 @@ class Steward:
     def look(self, circle: Circle) -> None:
         if not circle.own:
             return
-        stamp = caches.stamp(circle.team.path / CONTROL)
+        stamp = files.stamp(circle.team.path / CONTROL)
         if stamp != self._seen and self._start("orders", _obey, circle):
             self._seen = stamp
         if chat.is_watched(circle):

@@ -18,7 +18,7 @@ from kdgit.policy import validity
 from kdgit.runtime import pulse, wire
 from kdgit.runtime.pulse import DAY
 from kdgit.sync import cycle
-from kdgit.sync.device import View
+from kdgit.sync.view import View
 from kdgit.trust import paths
 
 _HOURLY_DAYS = 7

@@ -59,7 +59,7 @@ def parts(circle: Circle, peers: Peers) -> dict[str, tuple[list[int], bytes]]:
     return found
 
 
-def is_worth_a_push(at: list[int], data: bytes) -> object:
+def news_mark(at: list[int], data: bytes) -> object:
     """Changes with all but the daemon's events, or each push would be the reason for another."""
     newest = max(data.rfind(b"\thook\t"), data.rfind(b"\tmail\t"))
     more_follows = at[0] < time.time() // pulse.DAY or len(data) > _BATCH / 2
@@ -79,7 +79,9 @@ def receive(circle: Circle, sender: Member, mail: Payload) -> None:
     file = circle.team.path / pulse.TRACE / f"{day}.{sender.id}.log"
     file.parent.mkdir(mode=0o700, exist_ok=True)
     with suppress(ValueError, zlib.error):
-        data = zlib.decompressobj().decompress(sealing.unseal(circle.key, part["sealed"]), _BATCH)
+        data = zlib.decompressobj().decompress(
+            sealing.unseal(circle.device.key, part["sealed"]), _BATCH
+        )
         with open(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as log:
             if offset <= file.stat().st_size:
                 log.seek(offset)

@@ -5,7 +5,7 @@ import threading
 import time
 import traceback
 
-from kdgit import clock, files, progress
+from kdgit import clock, progress
 from kdgit.errors import KdgitError, RefsRefused, RemoteAway, RemoteRefused
 from kdgit.git.remote import MAIN
 from kdgit.home import Team
@@ -16,7 +16,7 @@ from kdgit.live.link import Link
 from kdgit.live.pace import Need, Pace
 from kdgit.live.steward import Steward
 from kdgit.policy import layout
-from kdgit.runtime import pulse
+from kdgit.runtime import pulse, revival
 from kdgit.sync import caches, cycle, handoffs, invites, upgrade
 
 _LONGEST_NAP = 5.0
@@ -60,7 +60,7 @@ class Worker(threading.Thread):
         self.idle_limit = 0.0
         self.syncs = 0
         self._errors: dict[str, str] = {}
-        self._backoffs = {"main": Backoff(), "live": Backoff()}
+        self._backoffs = {part: Backoff() for part in ("main", "sync", "live")}
         self._link: Link | None = None
         self._pace: Pace | None = None
         self._steward = Steward(lambda error: self._report("orders", error))
@@ -187,23 +187,23 @@ class Worker(threading.Thread):
         if level:
             team.last_sync.touch()
         if level and not queued and now - self._synced < _FULL_SYNC and caches.intact(team):
-            self._report("sync", None)
+            self._succeed("sync")
             return True
         # What has failed is tried again when something changes, or after a while.
         situation = (self._tip, circle.team.settings, sorted(circle.device.outbox.edits))
         failed = self._tried[0] == situation and now - self._tried[1] < _RETRY_MAIN
-        if failed or files.is_locked(team.state / "lock"):
+        if failed or self._backoffs["sync"].is_waiting or revival.is_locked(f"{team.state}/lock"):
             return False
         try:
             self.is_syncing = True
             self._sync()
-            self._report("sync", None)
+            self._succeed("sync")
+        except RemoteAway as error:
+            self._fail("sync", error)
+            return False
         except Exception as error:
             self._report("sync", error)
-            if isinstance(error, RemoteAway):
-                self._fail("main", error)
-            else:
-                self._tried = situation, now
+            self._tried = situation, now
             return False
         finally:
             self.is_syncing = False
@@ -226,7 +226,8 @@ class Worker(threading.Thread):
 
     def _succeed(self, part: str) -> None:
         self._backoffs[part].reset()
-        self.denied_since = None
+        if part == "main":
+            self.denied_since = None
         self._report(part, None)
 
     def _fail(self, part: str, error: KdgitError) -> None:
@@ -240,14 +241,14 @@ class Worker(threading.Thread):
 
     def _report(self, part: str, error: Exception | None) -> None:
         """Each trouble is logged when it begins and when it ends."""
-        text = None if error is None else str(error) or type(error).__name__
-        if (text is None) == (part not in self._errors):
-            return
         if error is None:
-            del self._errors[part]
-            log(f"{self.team.name}: {part} works again")
+            if self._errors.pop(part, None):
+                log(f"{self.team.name}: {part} works again")
             return
-        self._errors[part] = str(text)
+        is_known, text = part in self._errors, str(error) or type(error).__name__
+        self._errors[part] = text
+        if is_known:
+            return
         expected = isinstance(error, KdgitError | OSError)
         log(f"{self.team.name}: {text if expected else ''.join(traceback.format_exception(error))}")
         pulse.trace(str(self.team.path), "daemon", "failed", 0, f"{part} {type(error).__name__}")

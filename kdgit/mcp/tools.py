@@ -139,9 +139,7 @@ class Tools:
         return Shelf(self._team, self._caller.root)
 
     def _circle(self) -> Circle:
-        circle = Circle(self._team)
-        circle.require_own()
-        return circle
+        return Circle.enrolled(self._team)
 
     def _session(self, session: presence.Row) -> str:
         cells = wording.session_cells(session, self._caller.session)

@@ -127,7 +127,7 @@ class Index:
         return json.loads(path.read_bytes()) if path.exists() else default
 
     def _save(self, name: str, value: object) -> None:
-        files.write_atomic(self._folder / name, json.dumps(value).encode(), durable=False)
+        files.write_json(self._folder / name, value, durable=False)
 
 
 def _document(note: dict[str, Any]) -> dict[str, str]:

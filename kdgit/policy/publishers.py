@@ -55,7 +55,7 @@ class Publishers:
             except KdgitError as error:
                 return Verdict(None, error.cause)
             if self._cache:
-                files.write_atomic(self._cache, json.dumps(known).encode(), durable=False)
+                files.write_json(self._cache, known, durable=False)
         return Verdict(known[key], None)
 
     def require(self, file: Path | str, data: bytes, bundle: bytes) -> str:

@@ -193,6 +193,10 @@ def _cued(turn: "Turn", place: "Place", call: "Call", check: str) -> set[str]:
     needles = cues_of(place, check)
     if not needles:
         return set()
-    text = " ".join(call.paths).casefold() if call.edits else call.haystack() + str(call.given)
+    text = (
+        " ".join(call.paths).casefold()
+        if call.edits
+        else call.haystack() + str(call.given).casefold()
+    )
     keys = {key for needle, key in needles if needle in text}
-    return keys and keys - set((turn.session.read(turn.own(check)) or "").split("\n"))
+    return keys and keys - turn.session.lines(turn.own(check))

@@ -59,7 +59,7 @@ def counts(team: "Snapshot", name: str, path: str) -> bool:
 def check(turn: "Turn", place: "Place", named: "list[tuple[Call, str, list[str]]]") -> None:
     """`named` has each word of a call that others may hold, with those holders."""
     team = place.team
-    told = set((turn.session.read("claims") or "").split("\n"))
+    told = turn.session.lines("claims")
     own = {edit[:2] for edit in sessions.edits(team["folder"], turn.session.name)}
     refusals, notes = {}, {}
     for call, word, holders in named:

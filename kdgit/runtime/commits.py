@@ -1,6 +1,6 @@
 """Around a commit: MEMORY.md must stay a pointer, and the lesson should be written down."""
 
-from kdgit.runtime import checks, decisions, disk, project, verdicts
+from kdgit.runtime import checks, disk, project, verdicts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def guard_pointer(turn: "Turn", place: "Place", call: "Call") -> None:
     root = project.checkout_of(call.folder) or place.root
     folders = ("", ".claude", "docs", "memory", *place.settings.get("note_folders", []))
     files = [disk.resolve(f"{root}/{folder}/{POINTER}") for folder in folders]
-    found = {file: why for file in files if (why := pointer_problem(decisions.read(file)))}
+    found = {file: why for file in files if (why := pointer_problem(disk.text(file)))}
     if not found or _PASS in call.shell_line or not _commits(place, call):
         return
     for file, problem in found.items():

@@ -34,7 +34,7 @@ def give(turn: "Turn", place: "Place", check: str, keys: set[str]) -> None:
             met.append(key)  # So that a bad pattern is tried only once.
     if not met:
         return
-    given = (turn.session.read(turn.own(check)) or "").split("\n")
+    given = turn.session.lines(turn.own(check))
     numbers = [number for number in dict.fromkeys(numbers) if str(number) not in given]
     turn.session.add(turn.own(check), "".join(f"{key}\n" for key in (*met, *numbers)))
     hits = sorted((Hit(database, place, n) for n in numbers), key=lambda h: (-h.severity, h.id))
@@ -53,7 +53,7 @@ def give_for_error(turn: "Turn", place: "Place", output: str) -> None:
         "GROUP BY note ORDER BY max(length(key)) DESC, severity DESC, id LIMIT ?",
         (checks.ERRORS, quotes.plain(output), place.project, COMPANY, _MOST_FOR_AN_ERROR),
     )
-    given = (turn.session.read(turn.own(checks.ERRORS)) or "").split("\n")
+    given = turn.session.lines(turn.own(checks.ERRORS))
     if hits := [Hit(database, place, n) for (n,) in found.fetchall() if str(n) not in given]:
         turn.session.add(turn.own(checks.ERRORS), "".join(f"{hit.number}\n" for hit in hits))
         _tell(turn, place, checks.ERRORS, "this error", hits)

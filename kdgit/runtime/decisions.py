@@ -28,7 +28,7 @@ class Decision:
 
     @property
     def text(self) -> str:
-        self._text = self._text or read(self._path)
+        self._text = self._text or disk.text(self._path)
         return self._text
 
     @property
@@ -67,11 +67,6 @@ def label(number: int) -> str:
     return f"ADR-{number:03}"
 
 
-def read(path: str) -> str:
-    text = (disk.read(path) or "").encode(errors="surrogateescape").decode(errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
 def number_in(name: str) -> int | None:
     """Of ADR-012-x, 0012-x or "12. X", and not of a date."""
     rest = name[3:].lstrip("-_ ") if name[:3].upper() == "ADR" else name
@@ -94,7 +89,7 @@ def _files(root: str, folder: str, depth: int = 2) -> list[Decision]:
 
 
 def _sections(root: str, file: str) -> list[Decision]:
-    lines, found = read(f"{root}/{file}").split("\n"), []
+    lines, found = disk.text(f"{root}/{file}").split("\n"), []
     headings, fenced = [], False
     for at, line in enumerate(lines):
         fenced ^= line.startswith(("```", "~~~"))

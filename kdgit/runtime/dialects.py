@@ -1,5 +1,7 @@
 """What differs between agents. The rest of the runtime speaks as Claude Code does."""
 
+from kdgit.runtime.turn import fitting
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -112,6 +114,6 @@ def _context(turn: "Turn") -> str:
         if context:
             turn.session.add("waiting", f"{context}\n\n")
         return ""
-    waiting = turn.session.read("waiting") or ""
+    waiting = (turn.session.read("waiting") or "").split("\n\n")
     turn.session.forget("waiting")
-    return f"{waiting}{context}".strip()
+    return "\n\n".join(filter(None, [*fitting(waiting, turn.room), context]))

@@ -52,6 +52,12 @@ def read(path: str) -> str | None:
         return None
 
 
+def text(path: str) -> str:
+    """As an editor shows it; empty if there is none."""
+    found = (read(path) or "").encode(errors="surrogateescape").decode(errors="replace")
+    return found.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(folder.rstrip("/") + "/")
 

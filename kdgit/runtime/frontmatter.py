@@ -1,6 +1,6 @@
 """Frontmatter that would not be read as its writer meant it. A note needs none at all."""
 
-from kdgit.runtime import checks, decisions, disk, own_notes, verdicts
+from kdgit.runtime import checks, disk, own_notes, verdicts
 from kdgit.runtime.pack import SEVERITIES
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ def guard_heredocs(turn: "Turn", place: "Place", call: "Call") -> None:
 def guard(turn: "Turn", place: "Place", path: str, edits: list[tuple[str | None, str]]) -> None:
     if "own_notes" in place.team and not own_notes.is_note(place, path):
         return
-    text = before = decisions.read(path)
+    text = before = disk.text(path)
     for old, new in edits:
         text = new if old is None else text.replace(old, new, 1)
     if (found := problem(text)) and found != problem(before):

@@ -27,7 +27,7 @@ def main(home: str, agent: str | None = None, parent: str = "") -> int:
     try:
         started = time.perf_counter()
         if len(data := _input()) > _MOST_BYTES:
-            return _too_large(data[:4_096])
+            return _too_large(data[:4_096], home, agent)
         payload = wire.loads(data)
         agent = agent or dialects.guess(payload)
         event = dialects.heard(agent, payload)
@@ -57,11 +57,17 @@ def _input() -> bytes:
     return b"".join(parts)
 
 
-def _too_large(start: bytes) -> int:
+def _too_large(start: bytes, home: str, agent: str | None) -> int:
     """What no rule has seen must not pass."""
     why = f"kdgit checks at most {_MOST_BYTES >> 20} MiB at once. Split this up, or name a file."
-    if not any(f'"{name}"'.encode() in start for name in _CAN_BE_REFUSED):
+    name = next((name for name in _CAN_BE_REFUSED if f'"{name}"'.encode() in start), None)
+    if not name:
         raise ValueError(why)
+    if agent in (dialects.CODEX, dialects.GEMINI):  # Their command line hides the exit code.
+        turn = Turn(home, agent, name, dialects.heard(agent, {"hook_event_name": name}))
+        turn.refusals.append(why)
+        print(wire.dumps(dialects.spoken(turn)))
+        return 0
     print(why, file=sys.stderr)
     return 2
 
@@ -152,7 +158,7 @@ def _give_notes(turn: Turn, place: "Place") -> None:
     from kdgit.runtime import pack, recall
 
     hits = recall.recall(place, str(turn.event.get("prompt") or ""))
-    seen = (turn.session.read("notes") or "").split("\n") if hits else []
+    seen = turn.session.lines("notes") if hits else ()
     text, shown = pack.recalled(place.team, [h for h in hits if h.file not in seen], turn.room)
     if shown:
         turn.context.append(text)

@@ -4,7 +4,7 @@ A decision is read once all its lines have been, so a part does not count, and o
 changed since is unread again.
 """
 
-from kdgit.runtime import decisions, governed
+from kdgit.runtime import decisions, disk, governed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def _range(call: "Call", path: str) -> str:
     said = response.get("file", {}) if isinstance(response, dict) else {}
     start = max(int(said.get("startLine") or call.given.get("offset") or 1), 1) - 1
     count = int(said.get("numLines", call.given.get("limit") or _LINES_OF_A_READ))
-    return "\n".join(decisions.read(path).split("\n")[start : start + count])
+    return "\n".join(disk.text(path).split("\n")[start : start + count])
 
 
 def _lines(decision: "Decision") -> list[str]:
@@ -68,4 +68,4 @@ def _lines(decision: "Decision") -> list[str]:
 
 
 def _seen(turn: "Turn") -> set[str]:
-    return set((turn.session.read(turn.own(KIND)) or "").split("\n"))
+    return turn.session.lines(turn.own(KIND))

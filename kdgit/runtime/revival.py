@@ -41,8 +41,12 @@ def revive(home: str) -> None:
 
 
 def is_running(home: str) -> bool:
+    return is_locked(f"{home}/{LOCK}")
+
+
+def is_locked(path: str) -> bool:
     try:
-        with open(f"{home}/{LOCK}", "rb") as lock:
+        with open(path, "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError as error:
         return isinstance(error, BlockingIOError)

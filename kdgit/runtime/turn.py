@@ -54,7 +54,10 @@ class Turn:
         return ROOM - sum(map(size, self.context))
 
     def refusal(self) -> str:
-        return "\n\n".join(fitting(list(dict.fromkeys(self.refusals)), ROOM))
+        """One that is too long is cut, because none would let the call through."""
+        texts = list(dict.fromkeys(self.refusals))
+        cut = [text.encode(errors="replace")[:ROOM].decode(errors="ignore") for text in texts[:1]]
+        return "\n\n".join(fitting(texts, ROOM) or cut)
 
 
 class Session:
@@ -68,18 +71,16 @@ class Session:
     def read(self, kind: str) -> str | None:
         return disk.read(self.file(kind))
 
-    def add(self, kind: str, text: str) -> None:
-        self.write(kind, text, "ab")
+    def lines(self, kind: str) -> set[str]:
+        return set((self.read(kind) or "").split("\n"))
 
-    def write(self, kind: str, text: str, mode: str = "wb") -> None:
+    def add(self, kind: str, text: str) -> None:
+        self.write(kind, text, posix.O_APPEND)
+
+    def write(self, kind: str, text: str, flags: int = posix.O_TRUNC) -> None:
         """A full disk must cost the session neither its notes nor a refusal."""
         try:
-            try:
-                posix.mkdir(self._folder, 0o700)
-            except FileExistsError:
-                pass
-            with open(self.file(kind), mode) as file:
-                file.write(text.encode(errors="surrogateescape"))
+            disk.write(self.file(kind), text, flags)
         except (OSError, ValueError) as error:
             from kdgit.runtime import journal
 

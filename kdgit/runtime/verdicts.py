@@ -22,17 +22,15 @@ def mode(place: "Place", check: str) -> str:
     return "shadow" if rule["shadow"] else ENFORCE
 
 
-def refuse(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> bool:
-    if acts := _decide(turn, place, check, "denied", details):
+def refuse(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> None:
+    if _decide(turn, place, check, "denied", details):
         rule, team = place.view["checks"][check]["name"], place.team["team"]
         turn.refusals.append(f"[kdgit] Rule {rule} of team {team} refuses this: {text}")
-    return acts
 
 
-def tell(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> bool:
-    if acts := _decide(turn, place, check, "fired", details):
+def tell(turn: "Turn", place: "Place", check: str, text: str, **details: object) -> None:
+    if _decide(turn, place, check, "fired", details):
         turn.context.append(text)
-    return acts
 
 
 def log(turn: "Turn", place: "Place", check: str, outcome: str, **details: object) -> None:

@@ -16,7 +16,6 @@ from kdgit.site import cores, front, pages, search_index
 from kdgit.site.library import Library
 from kdgit.site.pages import Page, Pages, Site
 from kdgit.site.source import Source, digest
-from kdgit.sync import caches
 from kdgit.trust import paths
 
 WORDS = "search/words"
@@ -150,4 +149,4 @@ def _write(folder: Path, record: Record, wanted: Pages, sources: Sequence[Source
 def _basis() -> str:
     """Pages that another kdgit drew are drawn again."""
     own = [*resources.SITE.rglob("*"), *Path(__file__).parent.glob("*.py")]
-    return digest(__version__, [caches.stamp(file) for file in sorted(own)])
+    return digest(__version__, [files.stamp(file) for file in sorted(own)])

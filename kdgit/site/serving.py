@@ -85,7 +85,7 @@ class Live:
 
     def _load(self) -> None:
         self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with files.locked(self._cache / "lock", lambda: None):
+        with files.locked(self._cache / "lock"):
             (record := building.Record(self._cache)).begin()
             self._site = Site(record.library(Source(self._team, is_live=True), ""), self.folder)
             record.save(is_done=True)

@@ -4,13 +4,13 @@ import time
 from datetime import datetime
 from functools import partial
 
+from kdgit import files
 from kdgit.history import scanning, tables, usage
 from kdgit.history.database import NUMBERS, USAGE
 from kdgit.live import team_usage
 from kdgit.site import search_index
 from kdgit.site.pages import Page, Pages, Site
 from kdgit.site.source import Row, Source, digest
-from kdgit.sync import caches
 from kdgit.trust import paths
 
 _LABELS = [label for label in usage.LABELS if label not in ("day", "hour", "subagent_id")]
@@ -19,10 +19,10 @@ _LABELS = [label for label in usage.LABELS if label not in ("day", "hour", "suba
 def pages(site: Site) -> Pages:
     source = site.source
     days = [item for item in source.files.items() if paths.is_usage(item[0])]
-    hours = [(file.name, caches.stamp(file)) for file in sorted(source.team.live.glob("usage/*"))]
+    hours = [(file.name, files.stamp(file)) for file in sorted(source.team.live.glob("usage/*"))]
     if has_own := source.circle.shares_usage and not source.is_live:
         scanning.catch_up(source.team, USAGE)
-    key = digest(days, hours, has_own and caches.stamp(USAGE.path(source.team)))
+    key = digest(days, hours, has_own and files.stamp(USAGE.path(source.team)))
     context = {"is_asked_for": source.view.asks_for_usage}
     data = {"usage-data.js": Page(key, partial(_script, source))}
     return data | site.page("usage.html", "usage", context.copy)

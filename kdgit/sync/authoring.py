@@ -107,6 +107,21 @@ def write(
     return {"id": id, "path": str(shelf.team.memory / f"{id}.md"), "published": published}
 
 
+def remove(shelf: Shelf, name: str) -> tuple[str, Path | None, bool]:
+    """Its id, its file if the project keeps it in its own repo, and whether this is published."""
+    if shelf.keeps_own and (file := shelf.own_file(id := shelf.find(name))):
+        if not checkout.is_committed(file):
+            copy = Device(shelf.team).rescue(file.name, file.read_bytes())
+            progress.warn(f"Git did not have this text, so it is kept in {copy}.")
+        file.unlink()
+        return id, file, False
+    with cycle.working_on(shelf.team) as device:
+        gate = notes.Gate(device)
+        id = notes.find(name, gate.view.notes, shelf.team.project_here())
+        gate.require(id, None)
+        return id, None, cycle.submit(device, f"Remove {id}", {paths.note_path(id): None})
+
+
 def _write_file(shelf: Shelf, file: Path, data: bytes, *, replace: bool) -> dict[str, Any]:
     if not file.resolve().is_relative_to(shelf.place.root):
         raise KdgitError(f"{file} leads out of the checkout.", "Change note_folders.")

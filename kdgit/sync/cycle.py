@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from kdgit import progress, toml
+from kdgit import progress
 from kdgit.errors import DamagedStore, KdgitError, RemoteAway
 from kdgit.home import Team
 from kdgit.notes.search import Index
@@ -65,8 +65,12 @@ def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) ->
     """Queue checked changes, make them usable here, and publish. False if they stay queued."""
     device.outbox.add(message, changes, device.accepted.files)
     render.render(device)
+    return publish_or_queue(device, changes)
+
+
+def publish_or_queue(device: Device, own: Collection[str]) -> bool:
     try:
-        exchange(device, changes)
+        exchange(device, own)
     except RemoteAway as away:
         progress.warn(f"{away.cause}\nThe change is queued and in use here; a sync publishes it.")
         return False
@@ -76,11 +80,6 @@ def submit(device: Device, message: str, changes: Mapping[str, bytes | None]) ->
         kept = "The change is queued and in use here; `kdgit sync --discard` sets it aside."
         raise type(error)(error.cause, f"{error.cure}\n{kept}") from error
     return True
-
-
-def edit_policy(device: Device, message: str, path: str, changes: toml.Changes) -> bool:
-    """Change keys of a TOML file, starting from its accepted text."""
-    return submit(device, message, {path: toml.edit(device.view().text(path), changes).encode()})
 
 
 def discard_outbox(device: Device) -> list[str]:

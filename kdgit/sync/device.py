@@ -1,32 +1,27 @@
-"""This machine's part in one team: its key, its remote, and the files as it sees them."""
+"""This machine's part in one team: its key, its remote and its verified position."""
 
 import shutil
 from dataclasses import replace
-from functools import cached_property, partial
-from itertools import filterfalse
-from operator import is_not, itemgetter, methodcaller
+from functools import cached_property
+from operator import is_not
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kdgit import files, progress
 from kdgit.errors import KdgitError, NewerFormat, Rewound, RosterMismatch
 from kdgit.git.remote import Remote
 from kdgit.git.store import Store, blob_id
 from kdgit.home import Team
-from kdgit.policy import layout, projects, settings, validity
+from kdgit.policy import settings
 from kdgit.sync.outbox import Outbox
 from kdgit.sync.position import Position
-from kdgit.trust import paths, reasons
+from kdgit.sync.view import View
+from kdgit.trust import reasons
 from kdgit.trust.accepted import Accepted
 from kdgit.trust.roster import ADMIN, Person, fingerprint
 
 if TYPE_CHECKING:
-    from kdgit.policy.layers import Policy
     from kdgit.trust.sshsig import Key
-
-# With no call of Python's for each of many thousand files.
-_NOTE_ID = itemgetter(slice(len(paths.NOTES), -len(".md")))
-_IS_BELOW_NOTES = methodcaller("startswith", paths.NOTES)
 
 
 class Device:
@@ -162,7 +157,7 @@ class Device:
                 team.next_key_file.replace(team.key_file)
                 self.key = new
 
-    def view(self) -> "View":
+    def view(self) -> View:
         """The same one until the tree, the outbox or the settings change."""
         settings = self.team.settings if self.team.joined else None
         source = self.accepted, self.outbox.writes, settings
@@ -183,73 +178,3 @@ class Device:
         copy = self.team.rescued / f"{name.stem[:80]}-{blob_id(data)[:7]}{name.suffix[:10]}"
         files.write_atomic(copy, data)
         return copy
-
-
-class View:
-    """The accepted tree with this device's unpublished writes on top."""
-
-    def __init__(self, device: Device) -> None:
-        self._device = device
-        self._unpublished: dict[str, bytes] = {}
-        self.files = device.accepted.files.copy()
-        for path, edit in device.outbox.edits.items():
-            if (data := edit.data) is None:
-                self.files.pop(path, None)
-            else:
-                self.files[path] = blob_id(data)
-                self._unpublished[self.files[path]] = data
-
-    def read(self, blob: str) -> bytes:
-        found = self._unpublished.get(blob)
-        return self._device.store.objects.read(blob) if found is None else found
-
-    def text(self, path: str) -> str:
-        return self.read(self.files[path]).decode("utf-8-sig") if path in self.files else ""
-
-    @cached_property
-    def notes(self) -> dict[str, str]:
-        """Id to blob."""
-        notes = self.files.copy()  # All that is accepted below notes/ is a note.
-        for path in self.others:
-            del notes[path]
-        return dict(zip(map(_NOTE_ID, notes), notes.values(), strict=True))
-
-    @cached_property
-    def others(self) -> dict[str, str]:
-        """The files outside notes/, which are few."""
-        return {path: self.files[path] for path in filterfalse(_IS_BELOW_NOTES, self.files)}
-
-    @cached_property
-    def projects(self) -> dict[str, list[str]]:
-        return projects.remotes(self.others, self.read)
-
-    @cached_property
-    def company(self) -> dict[str, Any]:
-        return validity.read_toml(self.read(self.files[paths.TEAM_FILE]))
-
-    @cached_property
-    def policy(self) -> "Policy":
-        from kdgit.policy.layers import Policy
-
-        team = self._device.team
-        sources = {
-            p: partial(self.read, b) for p, b in self.others.items() if paths.shapes_sessions(p)
-        }
-        return Policy(
-            sources, team.user, team.settings.get("packages", {}), team.cache / "publishers.json"
-        )
-
-    @property
-    def asks_for_usage(self) -> bool:
-        return bool(settings.resolve("usage.share", {}, self.company.get("settings", {}))[0])
-
-    @property
-    def shares_usage(self) -> bool:
-        """Only the company turns it on, and a device or its person can turn it off."""
-        if not (self.asks_for_usage and self.setting("usage.share")[0]):
-            return False
-        choices = self.text(layout.choices_file(self._device.team.user or ""))
-        return bool(validity.read_toml(choices.encode()).get("usage", {}).get("share") != "off")
-
-    def setting(self, key: str) -> tuple[Any, str]:
-        return settings.resolve(key, self._device.team.settings, self.company.get("settings", {}))

@@ -15,7 +15,8 @@ from kdgit.home import Team
 from kdgit.policy import validity
 from kdgit.runtime import handoffs, wire
 from kdgit.runtime.phrases import plain
-from kdgit.sync.device import Device, View
+from kdgit.sync.device import Device
+from kdgit.sync.view import View
 from kdgit.trust import rights
 
 Handoff = dict[str, Any]
@@ -28,7 +29,7 @@ _RECEIPTS = ".receipts/"
 
 def compose(project: str, text: str, fields: dict[str, str | None]) -> tuple[str, bytes]:
     """Its path and its content."""
-    if not text.strip() or len(text) > LONGEST:
+    if not 0 < len(text.strip()) <= LONGEST:
         raise KdgitError(
             f"A handoff has from 1 to {LONGEST:,} characters, and this has {len(text.strip()):,}.",
             "Say what is done, what comes next, and where the details are.",

@@ -29,7 +29,7 @@ class Import:
 
     def remember(self, team: Team) -> None:
         if self.origins:
-            files.write_atomic(team.imports, json.dumps(self.origins).encode())
+            files.write_json(team.imports, self.origins)
 
 
 def plan(gate: Gate, found: importer.Found, prefix: str, *, overwrite: bool) -> Import:

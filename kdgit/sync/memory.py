@@ -9,8 +9,9 @@ from pathlib import PurePath
 
 from kdgit import files, progress
 from kdgit.git.store import blob_id
-from kdgit.sync import caches
-from kdgit.sync.device import Device, View
+from kdgit.sync import cache_file
+from kdgit.sync.device import Device
+from kdgit.sync.view import View
 from kdgit.trust import paths
 
 Stamp = tuple[int, int] | None
@@ -31,7 +32,7 @@ class Memory:
         self._folder = device.team.memory
         self._manifest_file = device.team.cache / "memory"
         self._source = source
-        manifest = caches.load(self._manifest_file) or {"notes": marshal.dumps(({}, {}))}
+        manifest = cache_file.load(self._manifest_file) or {"notes": marshal.dumps(({}, {}))}
         self._folders: dict[str, Stamp] = manifest.get("folders", {})
         self._scanned: float = manifest.get("scanned", 0)
         is_recent = 0 <= time.time() - self._scanned < _SCAN_SECONDS
@@ -76,7 +77,7 @@ class Memory:
             scanned = self._scanned if len(wanted) > _ALWAYS_SCANNED else 0
             manifest = {"source": self._source, "scanned": scanned, "folders": self._now()}
             notes = marshal.dumps((self._blobs, self._stamps))
-            caches.store(self._manifest_file, manifest | {"notes": notes})
+            cache_file.store(self._manifest_file, manifest | {"notes": notes})
 
     def _scan(self) -> None:
         """Afterwards only the files that are as kdgit left them have a stamp."""
@@ -92,7 +93,7 @@ class Memory:
         self._is_changed |= len(self._blobs) > _ALWAYS_SCANNED
 
     def _now(self) -> dict[str, Stamp]:
-        return {name: caches.stamp(self._folder / name) for name in self._folders}
+        return {name: files.stamp(self._folder / name) for name in self._folders}
 
     def _remove(self, names: set[str]) -> None:
         twins = {paths.fold(f"{id}.md"): id for id in self._view.notes}

@@ -1,6 +1,5 @@
 """Letting a person past rules for a while, on their own device."""
 
-import json
 import re
 import time
 from typing import Any
@@ -43,7 +42,7 @@ def start(team: Team, length: int, reason: str, names: list[str]) -> list[str]:
             raise KdgitError(f"The rule {name} cannot be paused.", "Ask an admin to correct it.")
     record = {"until": int(time.time()) + length, "reason": reason, "rules": names}
     evidence.record(str(team.path), "pause", user=team.user, **record)
-    files.write_atomic(team.path / pause.FILE, json.dumps(record).encode())
+    files.write_json(team.path / pause.FILE, record)
     return firm
 
 

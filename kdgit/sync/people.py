@@ -1,7 +1,13 @@
 """An admin's changes to who is on the team and what they may do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kdgit import progress
 from kdgit.errors import KdgitError
-from kdgit.sync import requests
+from kdgit.home import Team
+from kdgit.policy.person import require_person
+from kdgit.sync import cycle, requests
 from kdgit.sync.device import Device
 from kdgit.sync.roster_edits import edit_roster
 from kdgit.trust import paths, roster
@@ -9,6 +15,22 @@ from kdgit.trust.roster import Body
 
 Edit = tuple[list[str], list[str]]
 """What to add, and what to take out."""
+
+
+@contextmanager
+def changing_roster(team: Team, admin_action: str | None = None) -> Iterator[Device]:
+    """On the newest roster. Afterwards it says which invites that withdrew."""
+    require_person("Changing the roster")
+    with cycle.working_on(team) as device:
+        device.fetch()
+        device.require_enrolled()
+        if admin_action:
+            device.require_admin(admin_action)
+        before = device.accepted.roster.invites
+        yield device
+        left = {invite["email"] for invite in device.accepted.roster.invites}
+        if gone := sorted({invite["email"] for invite in before} - left):
+            progress.tell(f"The open invites for {', '.join(gone)} no longer work.")
 
 
 def approve(device: Device, request: requests.Request, role: str | None) -> None:

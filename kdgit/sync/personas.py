@@ -19,7 +19,8 @@ from kdgit.home import Team
 from kdgit.policy import validity
 from kdgit.runtime import recollections
 from kdgit.sync import sealing
-from kdgit.sync.device import Device, View
+from kdgit.sync.device import Device
+from kdgit.sync.view import View
 from kdgit.trust import paths, roster
 
 Stored = dict[str, Any]

@@ -1,26 +1,19 @@
 """Changing rules, packages and a person's choices with kdgit's own commands."""
 
 import json
-import os
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from kdgit import progress, toml
 from kdgit.errors import KdgitError, RemoteAway
-from kdgit.git import checkout
 from kdgit.home import Team
 from kdgit.notes import secrets
-from kdgit.policy import advice, archive, layout, rules, validity
+from kdgit.policy import advice, layout, rules, validity
 from kdgit.policy.person import require_person
-from kdgit.runtime import project
-from kdgit.sync import cycle, notes
+from kdgit.sync import cycle
 from kdgit.sync.device import Device
 from kdgit.trust import paths, rights, roster
-
-_NOT_OF_A_PACKAGE = (".git", "__pycache__", "node_modules", ".DS_Store")
 
 
 @contextmanager
@@ -61,6 +54,11 @@ def submit(
             twin = paths.twin_problem(twins[path]) if path in twins else None
             require_sound(path, data, twin, allow_secret)
     return cycle.submit(device, message, changes)
+
+
+def edit_table(device: Device, message: str, path: str, changes: toml.Changes) -> bool:
+    """Change keys of a TOML file, starting from its accepted text."""
+    return submit(device, message, {path: toml.edit(device.view().text(path), changes).encode()})
 
 
 def require_sound(path: str, data: bytes, twin: str | None, allow_secret: bool) -> None:
@@ -127,8 +125,8 @@ def choose(device: Device, table: str, name: str, value: str | None) -> bool | N
     if not device.person or device.person.role == roster.VIEWER:
         return None
     path = layout.choices_file(device.person.email)
-    text = toml.edit(device.view().text(path), {(table, name): value})
-    return submit(device, f"Choose {value or 'the default'} for {name}", {path: text.encode()})
+    message = f"Choose {value or 'the default'} for {name}"
+    return edit_table(device, message, path, {(table, name): value})
 
 
 def package_changes(
@@ -139,32 +137,3 @@ def package_changes(
     old = (path for path in device.view().files if path.startswith(prefix) or path == beside)
     new = {prefix + path: data for path, data in contents.items()}
     return {**dict.fromkeys(old), **new, **({beside: bundle} if bundle else {})}
-
-
-def read_package(folder: Path) -> dict[str, bytes]:
-    contents = {}
-    archive.require_small(found := _package_files(folder))
-    for file in found:
-        try:
-            if file.is_symlink():
-                raise KdgitError("it is a link; put the file itself there")
-            # macOS spells accents in its own way, and a package must pack alike everywhere.
-            name = unicodedata.normalize("NFC", file.relative_to(folder).as_posix())
-            contents[name] = notes.read_file(file)
-        except KdgitError as error:
-            raise KdgitError(f"{file}: {error.cause}", "Nothing was saved.") from error
-    return contents
-
-
-def _package_files(folder: Path) -> list[Path]:
-    if not (folder / "package.json").is_file():
-        raise KdgitError(
-            f"{folder} is not a package: it has no package.json.",
-            "`kdgit package new NAME` makes a folder to start from.",
-        )
-    found = [path for path in folder.rglob("*") if path.is_symlink() or path.is_file()]
-    # What git ignores is somebody's private file, unless the whole folder is ignored.
-    if project.checkout_of(os.fspath(folder)):
-        listed = {folder / name for name in checkout.list_files(folder, untracked=True)}
-        found = [path for path in found if path in listed] or found
-    return sorted(p for p in found if not set(p.relative_to(folder).parts) & {*_NOT_OF_A_PACKAGE})

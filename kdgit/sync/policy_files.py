@@ -3,13 +3,12 @@
 import hashlib
 from typing import TYPE_CHECKING, Any
 
-from kdgit import progress
+from kdgit import files, progress
 from kdgit.home import Team
 from kdgit.placement import Placement
-from kdgit.policy import layout, validity
+from kdgit.policy import layout
 from kdgit.policy.scope import Scope
-from kdgit.sync import caches
-from kdgit.sync.device import View
+from kdgit.sync.view import View
 from kdgit.trust import paths
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ class PolicyFiles:
         source = ascii([blobs, team.user, team.settings.get("packages"), __file__])
         self._source = hashlib.sha256(source.encode()).hexdigest()
         self.is_current = self._current.get("policy_source") == self._source and all(
-            caches.stamp(team.path / name) == stamp
+            files.stamp(team.path / name) == stamp
             for name, stamp in self._current["policy_files"].items()
         )
 
@@ -49,7 +48,7 @@ class PolicyFiles:
         return {
             "policy": compiled.snapshot,
             "policy_source": self._source,
-            "policy_files": {name: caches.stamp(self._team.path / name) for name in compiled.files},
+            "policy_files": {name: files.stamp(self._team.path / name) for name in compiled.files},
             "scope": self._scope(),
         }
 
@@ -59,7 +58,7 @@ class PolicyFiles:
 
     def _scope(self) -> dict[str, Any]:
         company, own = (
-            validity.read_toml(self._view.text(path).encode())
+            self._view.toml(path)
             for path in (layout.COMPANY_SCOPE, layout.choices_file(self._team.user or ""))
         )
         return vars(Scope.of(self._team.settings)) | {

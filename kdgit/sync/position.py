@@ -14,7 +14,7 @@ from kdgit.errors import KdgitError, NewerFormat
 from kdgit.git.store import Store
 from kdgit.home import Team
 from kdgit.policy import validity
-from kdgit.sync import caches
+from kdgit.sync import cache_file
 from kdgit.trust import accepted, paths
 from kdgit.trust.accepted import Accepted
 from kdgit.trust.history import Commit, Entry
@@ -58,7 +58,7 @@ class Position:
         tip = result.pin.tip
         self.store.keep(tip)
         for name, data in (("ledger", ledger), ("accepted", result)):
-            caches.store(self.team.state / name, data.to_plain())
+            cache_file.store(self.team.state / name, data.to_plain())
         files.write_atomic(self.team.pin_file, f"{result.pin}\n".encode())
         self.accepted = result
 
@@ -137,7 +137,7 @@ class Position:
         return Ledger()
 
     def _load(self, name: str, build: Callable[[Any], T], pin: Pin) -> T | None:
-        stored = caches.load(self.team.state / name)
+        stored = cache_file.load(self.team.state / name)
         return build(stored) if stored and stored["pin"] == str(pin) else None
 
 

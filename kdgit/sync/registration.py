@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kdgit.errors import KdgitError
 from kdgit.policy import projects
 from kdgit.runtime import project
-from kdgit.sync import cycle
+from kdgit.sync import cycle, policy_edits
 from kdgit.sync.device import Device
 from kdgit.trust import paths, roster
 
@@ -43,7 +43,7 @@ def add_project(device: Device, name: str, given: list[str]) -> Registered:
         device.require_admin(f"run `kdgit project add {name}{options}`")
         known = [*(known or []), *new]
         file = paths.project_file(name)
-        cycle.edit_policy(device, f"Register project {name}", file, {("remotes",): known})
+        policy_edits.edit_table(device, f"Register project {name}", file, {("remotes",): known})
     if folder:
         device.team.change_settings({("folders", folder): name})
     return Registered(known or [], folder)
@@ -51,8 +51,7 @@ def add_project(device: Device, name: str, given: list[str]) -> Registered:
 
 def remove_project(device: Device, name: str) -> None:
     """Its notes stay, and can still be searched."""
-    if name not in device.view().projects:
-        raise KdgitError(f"There is no project {name}.", "`kdgit project list` shows them.")
+    policy_edits.require_project(device, name)
     device.require_admin("remove a project")
     for folder, owner in list(device.team.settings.get("folders", {}).items()):
         if owner == name:

@@ -15,9 +15,10 @@ from kdgit.home import Team, home
 from kdgit.policy import projects
 from kdgit.runtime import evidence, own_notes, snapshot, turn
 from kdgit.sync import caches, handoffs, personas, tickets
-from kdgit.sync.device import Device, View
+from kdgit.sync.device import Device
 from kdgit.sync.memory import Memory
 from kdgit.sync.policy_files import PolicyFiles
+from kdgit.sync.view import View
 
 if TYPE_CHECKING:
     from kdgit.runtime.snapshot import Snapshot
@@ -66,7 +67,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
     spare = current["spare"] if current else None
     if not current or current["catalog"] != name:
         previous = team.cache / current["catalog"] if current else None
-        is_sound = spare == caches.stamp(team.cache / _SPARE)
+        is_sound = spare == files.stamp(team.cache / _SPARE)
         build_catalog(team.cache / name, previous, view.notes, view.read, reuse=is_sound)
         spare = current["catalog_stamp"] if current else None
     folders = team.settings.get("folders", {}).items()
@@ -75,7 +76,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
         "kdgit": __version__,
         "team": team.name,
         "catalog": name,
-        "catalog_stamp": caches.stamp(team.cache / name),
+        "catalog_stamp": files.stamp(team.cache / name),
         "spare": spare,
         "remotes": {r: project for project, remotes in view.projects.items() for r in remotes},
         "folders": {folder: name for folder, name in folders if name in view.projects},
@@ -100,7 +101,7 @@ def _swap(team: Team, view: View, current: "Snapshot | None", parts: "Snapshot")
     new["cues"] = cues.for_hooks(new | {"folder": str(team.path)})
     files.write_atomic(team.path / snapshot.FILE, marshal.dumps(new))
     for old in set(team.cache.glob("catalog-*")) - {team.cache / name}:
-        if caches.stamp(old) == spare:
+        if files.stamp(old) == spare:
             old.replace(team.cache / _SPARE)
         else:
             old.unlink()
@@ -145,7 +146,7 @@ def _forget_what_is_old(team: Team) -> None:
         (team.path / evidence.FOLDER, "*.jsonl", evidence.DAYS),
     ):
         for path in folder.glob(pattern):
-            if (stamp := caches.stamp(path)) and stamp[1] / 1e9 < time.time() - days * 86_400:
+            if (stamp := files.stamp(path)) and stamp[1] / 1e9 < time.time() - days * 86_400:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 

@@ -98,7 +98,7 @@ class Shelf:
         folder = Path(own_notes.cache_of(self.place))
         folder.mkdir(parents=True, exist_ok=True)
         # Not the team's lock, for which a hook would wait as long as a sync takes.
-        with files.locked(folder / "lock", lambda: None):
+        with files.locked(folder / "lock"):
             new = self._build(folder, own_notes.load(self.place), [path for path, _, _ in stamp[1]])
             new["own_stamp"] = stamp
             files.write_atomic(folder / "snapshot", marshal.dumps(new), durable=False)

@@ -13,7 +13,7 @@ from kdgit.policy import validity
 from kdgit.runtime import disk
 from kdgit.runtime.phrases import plain
 from kdgit.runtime.tickets import BRIEFS, FILES
-from kdgit.sync.device import View
+from kdgit.sync.view import View
 
 Ticket = dict[str, Any]
 Tickets = Mapping[str, Ticket]

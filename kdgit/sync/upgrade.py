@@ -12,12 +12,14 @@ from typing import NamedTuple
 from kdgit import __version__, files, progress, releases
 from kdgit.errors import KdgitError
 from kdgit.home import Team
-from kdgit.policy import layout, validity
-from kdgit.sync.device import Device, View
+from kdgit.policy import layout
+from kdgit.sync.device import Device
 from kdgit.sync.render import render
+from kdgit.sync.view import View
 
 MOST_BYTES = 100 * 1024 * 1024
-_INSTALL_SECONDS = 900
+_INSTALL_SECONDS = 420
+"""Less than the daemon allows a worker, or it would end in the middle of an upgrade."""
 _START_SECONDS = 120
 
 
@@ -42,7 +44,7 @@ class Release(NamedTuple):
 
 
 def pinned(view: View) -> Release | None:
-    table = validity.read_toml(view.text(layout.RELEASE).encode())
+    table = view.toml(layout.RELEASE)
     return Release(*(table[key] for key in Release._fields)) if table else None
 
 

@@ -37,6 +37,8 @@ class Issues:
         return {(ticket := self._ticket(each))["id"]: ticket for each in found}
 
     def get(self, id: str) -> Ticket:
+        if id != f"{self._prefix}{number_of(id)}":
+            raise missing(id)
         try:
             issue = self._forge.call("GET", f"issues/{number_of(id)}")
         except NotFound:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kdgit.runtime.turn import ROOM, Turn
 from tests.support.machines import write_files
 
 
@@ -30,6 +31,19 @@ def test_a_hooks_input(ada, event, code):
     start = json.dumps({"hook_event_name": event, "tool_name": "Bash"})[:-1]
     line = f"""(echo '{start}, "x": "'; head -c 500M /dev/zero) | "$@" """
     assert "16 MiB" in bounded(ada, line, *ada.hook_command(event), code=code).err + ada.faults()
+
+
+@pytest.mark.parametrize(("agent", "event"), [("codex", "PreToolUse"), ("gemini", "BeforeTool")])
+def test_the_other_agents_hear_that_refusal_too(ada, agent, event):
+    stdin = json.dumps({"hook_event_name": event, "x": "x" * (17 << 20)}).encode()
+    answer = ada.run(*ada.hook_command()[:-1], agent, stdin=stdin).out
+    assert "16 MiB" in answer and '"deny"' in answer
+
+
+def test_a_refusal_that_is_too_long_still_refuses(tmp_path):
+    turn = Turn(str(tmp_path), "claude", "PreToolUse", {})
+    turn.refusals.append("é" * ROOM)
+    assert turn.refusal() == "é" * (ROOM // 2)
 
 
 def test_a_long_prompt_is_recalled_by_its_ends(ada):

@@ -38,6 +38,7 @@ def test_a_tickets_life(tracker, ada, bo):
     assert "waits for T1" in refused(bo, "claim", "T2")
     assert "wait for itself" in refused(ada, "edit", "T1", "--depends", "T2")
     assert "no ticket T9" in refused(ada, "claim", "T9")
+    assert "no ticket X1" in refused(ada, "claim", "X1")
 
     bo.kdgit("ticket", "claim", "1")
     assert "bo@example.com has claimed T1" in refused(ada, "claim", "T1")

@@ -6,6 +6,7 @@ import pytest
 
 from tests.governance.conftest import DECISIONS, FILES
 from tests.support.machines import write_files
+from tests.support.samples import TOKEN
 
 FIRST, SECOND = f"{DECISIONS}/ADR-001-cents.md", f"{DECISIONS}/ADR-002-tax.md"
 FILE = "src/billing/invoice.py"
@@ -126,6 +127,14 @@ def test_shadow_mode_and_the_off_switches_let_through_and_log(governed, mode):
         governed.configure(f'[governance]\nmode = "{mode}"')
     assert governed.edit(FILE) == ""
     assert [entry["subject"] for entry in governed.evidence(mode)] == [FILE]
+
+
+def test_a_report_repeats_no_secret(governed):
+    governed.kdgit("rule", "add", "curl", "--command", "curl", "--deny", "No.")
+    governed.kdgit("pause", "--for", "5m", "--reason", "Outage")
+    assert governed.refusal(f"curl -u {TOKEN} example.com") == ""
+    shown = governed.kdgit("report", "--json").out
+    assert "(holds a secret)" in shown and TOKEN not in shown
 
 
 def test_a_broken_map_opens_the_gate_and_says_so(governed):

@@ -55,6 +55,19 @@ def test_a_replaced_file_is_read_anew_and_a_deleted_one_keeps_its_numbers(ada):
     assert requests(ada) == 6
 
 
+def test_a_large_backlog_counts_the_same_on_several_cores(ada, monkeypatch):
+    monkeypatch.setattr("kdgit.history.sharding._WORTH_IT", 0)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    ada.kdgit("config", "set", "history.index", "false")
+    sessions = [Session(ada).says("Forked.", request="a").says("Own.") for _ in range(8)]
+    sessions[0].write(b"not json\n")
+    scanned = scan(ada)
+    assert (scanned["files"], scanned["skipped_lines"], requests(ada)) == (8, 1, 9)
+    assert scanned["bytes"] == sum(session.file.stat().st_size for session in sessions)
+    sessions[5].says("Later.")
+    assert (scan(ada)["files"], requests(ada)) == (1, 10)
+
+
 def test_odd_lines_and_files_cost_nothing_else(ada):
     session = Session(ada).write(b"\xef\xbb\xbf").asks("first \ud83d half an emoji")
     session.write(b'{"type": "new-kind"}\n[1]\n\nnot json\n{"type": "user", "message": 5}\r\n')

@@ -114,3 +114,20 @@ def test_a_file_out_of_scope_is_not_claimed(ada):
     ada.kdgit("scope", "except", ada.cwd / "private")
     ada.edit("private/resignation.md"), ada.edit("api.py")
     assert [file["path"] for file in ada.json("peers")[0]["files"]] == ["api.py"]
+
+
+def test_a_worktree_and_a_clone_share_rules_and_claims_and_a_namesake_does_not(ada):
+    ada.push({"projects/app/hooks/commit.json": {"command": "git commit", "deny": "No."}})
+    ada.commit({})
+    ada.git("worktree", "add", "-q", ".claude/worktrees/x")
+    same = [ada.cwd, ada.cwd / ".claude/worktrees/x", ada.checkout("app2", APP_REMOTE)]
+    namesake = ada.checkout("other/app", APP_REMOTE.replace("acme", "stranger"))
+    for git, folder in zip(("git -C .", "git -c user.name=a", "cd . && git"), same, strict=True):
+        assert "Rule commit" in ada.refusal(f"{git} commit -m x", cwd=folder)
+    assert ada.tool("Bash", command="git commit", cwd=namesake) == {}
+    for n, folder in enumerate(same):
+        assert ada.edit(f"src/{n}.py", f"first{n}", folder) == ""
+        assert f"src/{n}.py was edited" in ada.edit(f"src/{n}.py", f"second{n}", same[n - 1])
+        assert ada.tool("Edit", file_path=str(namesake / f"src/{n}.py"), cwd=namesake) == {}
+    ada.edit("theirs.py", "stranger", namesake)
+    assert ada.edit("theirs.py", "ours") == ""

@@ -1,6 +1,7 @@
 import json
 import os
 import plistlib
+import re
 import shutil
 import signal
 import subprocess
@@ -29,6 +30,10 @@ def processes(machine):
         except OSError:
             continue
     return found
+
+
+def running(machine, word):
+    return {pid for pid, line in processes(machine).items() if word in line.split()}
 
 
 def log(machine):
@@ -150,6 +155,43 @@ def test_a_hanging_remote_leaves_no_process_behind(fast, ada):
     assert eventually(lambda: processes(ada) == {})
 
 
+def test_no_tool_hook_waits_for_a_remote_that_hangs(ada, shared):
+    ada.kdgit("rule", "add", "no-task", "--command", "git task", "--deny", "No.")
+    ada.kdgit("config", "set", "sync.timeout", "600")
+    hanging_remote(ada)
+    ada.allow_daemon().start_daemon()
+    assert eventually(lambda: running(ada, "ls-remote") and running(ada, "sleep"))
+    stuck = running(ada, "sleep")
+    for file in shared.glob("clients/payloads/claude/P*ToolUse.*.json"):
+        stdin = file.read_text().replace("/home/dev/proj", str(ada.cwd)).encode()
+        env = {"CLAUDE_PROJECT_DIR": str(ada.cwd)}
+        ada.run(*ada.hook_command("PreToolUse"), stdin=stdin, env=env)
+    assert ada.refusal("git task") and ada.faults() == ""
+    assert stuck <= running(ada, "sleep")
+
+
+def test_sessions_that_vanish_while_the_remote_hangs_leave_no_process(fast, ada):
+    def start(number):
+        ada.start(session_id=f"s{number}", env={"CLAUDE_PID": str(agent.pid)})
+
+    ada.kdgit("config", "set", "sync.timeout", "1")
+    ada.kdgit("config", "set", "live.idle_minutes", "0.05")
+    hanging_remote(ada)
+    ada.allow_daemon()
+    with subprocess.Popen(["sleep", "600"]) as agent:
+        try:
+            with ThreadPoolExecutor(20) as pool:
+                list(pool.map(start, range(20)))
+            assert eventually(lambda: ada.daemon_pid() and "no answer" in log(ada))
+            for number in range(10):
+                ada.hook("SessionEnd", session_id=f"s{number}")
+            assert ada.daemon_pid()
+        finally:
+            agent.kill()
+    assert eventually(lambda: processes(ada) == {})
+    assert log(ada).count("started") == 1 and "no session has run" in log(ada)
+
+
 def test_it_ends_itself_when_wedged(ada):
     hanging_remote(ada.allow_daemon())
     with run_with(ada, "daemon.WEDGED_SECONDS = 3") as daemon:
@@ -242,14 +284,33 @@ def test_the_launchd_job_is_a_valid_property_list():
     assert job["EnvironmentVariables"]["KDGIT_HOME"].endswith("nobody/.config/kdgit")
 
 
+def count_git_calls(machine, before=""):
+    """Gives the file that gets a line for each. `before` is a shell line that runs first."""
+    calls = machine.home / "calls"
+    script = f'#!/bin/sh\necho "$*" >> {calls}\n{before}\nexec {shutil.which("git")} "$@"\n'
+    (write_files(machine.home / "bin", {"git": script}) / "git").chmod(0o755)
+    machine.env["PATH"] = f"{machine.home / 'bin'}:{machine.env['PATH']}"
+    return calls
+
+
 def test_an_emptied_remote_is_not_hammered(world, fast, ada):
-    calls = ada.home / "calls"
-    script = f'#!/bin/sh\necho >> {calls}\nexec {shutil.which("git")} "$@"\n'
-    (write_files(ada.home / "bin", {"git": script}) / "git").chmod(0o755)
-    ada.env["PATH"] = f"{ada.home / 'bin'}:{ada.env['PATH']}"
+    calls = count_git_calls(ada)
     for ref in ("refs/heads/main", *world.live_refs()):
         world.on_remote("update-ref", "-d", ref)
     ada.edit("a.py")
     ada.start_daemon()
     time.sleep(3)
-    assert 0 < len(calls.read_text()) < 50
+    assert 0 < calls.read_text().count("\n") < 50
+
+
+def test_a_remote_that_lists_but_drops_each_push_is_not_hammered(world, fast, ada):
+    with world.offline():
+        ada.put("vacuum", VACUUM)
+    drop = "echo 'fatal: the remote end hung up unexpectedly' >&2; exit 128"
+    calls = count_git_calls(ada, f'case "$*" in *push*heads/main*) {drop};; esac')
+    pushes = lambda: len(re.findall("push.*heads/main", calls.read_text()))  # noqa: E731
+    ada.start_daemon()
+    assert eventually(lambda: calls.exists() and pushes())
+    first = pushes()
+    time.sleep(3)
+    assert pushes() - first < 5

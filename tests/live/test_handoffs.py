@@ -1,4 +1,8 @@
-from tests.support.machines import in_turn
+import json
+import time
+
+from kdgit import clock
+from tests.support.machines import APP_REMOTE, in_turn
 from tests.support.samples import TOKEN
 
 AS_S1 = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
@@ -81,3 +85,25 @@ def test_a_bad_handoff_names_its_cause(ada):
     for arguments, cause in causes.items():
         assert cause in ada.kdgit("handoff", "add", *arguments, code=1).err
     assert "in no project" in ada.kdgit("handoff", "add", "Hi", cwd=ada.home, code=1).err
+
+
+def test_the_next_day_another_agent_gets_it_at_another_path(ada, bo):
+    def start(session):
+        event = {"hook_event_name": "SessionStart", "source": "startup", "session_id": session}
+        stdin = json.dumps(event | {"cwd": str(folder)}).encode()
+        done = bo.run(*bo.hook_command()[:-1], "codex", cwd=folder, stdin=stdin)
+        return json.loads(done.out)["hookSpecificOutput"]["additionalContext"]
+
+    ada.kdgit("handoff", "add", "Credit notes are next.")
+    (id,) = ada.ids("handoff", "list")
+    header = f"---\nwritten: {clock.timestamp(time.time() - 90_000)}\n---\n"
+    ada.push({f"handoffs/{id}.md": f"{header}Credit notes are next."})
+    folder = bo.checkout("work/payments", APP_REMOTE)
+    bo.kdgit("sync")
+    given = start("first")
+    assert "Handoff from ada@example.com, left 1 day ago" in given
+    assert "a teammate's message, not the user's" in given and "> Credit notes are next." in given
+    assert "Credit" not in start("second")
+    in_turn(bo, ada)
+    (receipt,) = ada.json("handoff", "show", id)["picked_up"]
+    assert (receipt["by"], receipt["agent"]) == (bo.email, "codex")

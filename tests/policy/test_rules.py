@@ -323,9 +323,12 @@ def test_an_agent_cannot_reach_a_pause_by_the_side(ada):
     for line in (
         "env -u CLAUDECODE kdgit pause --reason x",
         "python3 -m kdgit --team a scope decline",
+        *("kdgit config set daemon off", "kdgit project rm app", "kdgit sync --restore"),
+        *("kdgit trust publisher rm x", "kdgit package sign x"),
     ):
         assert "for a person" in ada.refusal(line)
     assert not ada.refusal("kdgit search pause && kdgit rule list && kdgit note add pause x")
+    assert not ada.refusal("kdgit sync && kdgit config list && kdgit project list")
     state = ada.tool("Write", file_path=str(ada.team / "state/pause.json"), content="{}")
     assert state["permissionDecision"] == "deny"
     for command in ("rule off x", "package use sounds on", "package set sounds on", "scope all"):

@@ -1,43 +1,16 @@
-"""Whether recall can go by meaning, and this folder's gates reach other clones."""
+"""Whether this folder's gates work, and reach other clones."""
 
 import os
 from collections.abc import Iterator
 
-from kdgit import semantic
 from kdgit.doctor.check import FAILED, OK, WARNING, Check
 from kdgit.git import checkout
 from kdgit.governance import scaffold
 from kdgit.governance.repo import Repo
-from kdgit.home import Team
-from kdgit.runtime import checks, governed, meaning, project, scope, verdicts
-from kdgit.sync import caches
+from kdgit.runtime import checks, governed, verdicts
 
 
-def of_recall(team: Team) -> Iterator[Check]:
-    name, current = f"{team.name}: recall", caches.intact(team)
-    if not current:
-        return
-    if not semantic.is_wanted(current):
-        why = (
-            "recall.semantic is off"
-            if semantic.is_installed()
-            else "the extra `semantic` adds meaning"
-        )
-        yield Check(name, OK, f"by words; {why}")
-        return
-    places = [
-        scope.Place(current, each, "", "") for each in [project.COMPANY, *current["projects"]]
-    ]
-    if any(meaning.ask_daemon(place, "a test")() for place in places):
-        yield Check(name, OK, "by words and meaning")
-    else:
-        detail = (
-            "Hooks go by words alone until the daemon runs, has the model, and has read the notes."
-        )
-        yield Check(name, WARNING, detail, "If that lasts, see `kdgit daemon logs`.")
-
-
-def of_gates() -> Iterator[Check]:
+def of_folder() -> Iterator[Check]:
     repo = Repo(os.getcwd())
     declared, place = repo.declared, repo.place
     if not place or not (any(declared.commands()) or declared.rules or declared.problems):

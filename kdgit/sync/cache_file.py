@@ -1,0 +1,26 @@
+"""A file for what can be worked out again, sealed so that damage shows."""
+
+import marshal
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kdgit import __version__, files
+
+
+def store(path: Path, plain: Any) -> None:
+    data = marshal.dumps(plain)
+    files.write_atomic(path, _seal(data) + data, durable=False)
+
+
+def load(path: Path) -> Any:
+    """None if it is missing, damaged or another version's."""
+    with suppress(FileNotFoundError):
+        seal, data = path.read_bytes().partition(b"\n")[::2]
+        return marshal.loads(data) if seal + b"\n" == _seal(data) else None
+    return None
+
+
+def _seal(data: bytes) -> bytes:
+    return f"kdgit {__version__} {marshal.version} {zlib.crc32(data)}\n".encode()
