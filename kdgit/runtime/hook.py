@@ -66,7 +66,7 @@ def _too_large(start: bytes, home: str, agent: str | None) -> int:
     if agent in (dialects.CODEX, dialects.GEMINI):  # Their command line hides the exit code.
         turn = Turn(home, agent, name, dialects.heard(agent, {"hook_event_name": name}))
         turn.refusals.append(why)
-        print(wire.dumps(dialects.spoken(turn)))
+        print(wire.dumps(dialects.spoken(turn)), flush=True)
         return 0
     print(why, file=sys.stderr)
     return 2
