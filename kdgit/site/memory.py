@@ -106,7 +106,8 @@ def _for_search(site: Site, rows: dict[str, Row]) -> Pages:
         mark = "superseded" if row["is_superseded"] else "stale" if row["is_stale"] else ""
         shown = [quote(row["page"]), row["title"], id, row["description"], mark]
         files.setdefault(number // NOTES_IN_A_FILE, {})[str(number)] = shown
-    about = {"notes": len(rows), "stop": sorted(vocabulary.STOP)}
+    numbers = (max(files, default=0) + 1) * NOTES_IN_A_FILE
+    about = {"notes": len(rows), "numbers": numbers, "stop": sorted(vocabulary.STOP)}
     scripts = {f"notes/{number}": notes for number, notes in files.items()} | {"about": about}
     return {
         f"search/{name}.js": Page(digest(data), partial(search_index.script, name, data))

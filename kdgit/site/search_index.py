@@ -1,7 +1,8 @@
 """The files that search.js loads, a few for each query.
 
 Terms are dealt into buckets by their first three characters, so all that begin as a typed word
-does are in one. A posting is a note's number times eight, plus a weight.
+does are in one. A posting is a note's number times eight, plus a weight. A term's postings are one
+string, which a browser loads many times faster than an array, and reads only if the term matches.
 """
 
 from collections import Counter
@@ -64,12 +65,13 @@ class Changes:
             file = folder / f"{bucket}.js"
             terms = {} if is_new else orjson.loads(file.read_bytes().partition(b",")[2][:-2])
             if bucket in self._touched:
-                terms = {
-                    t: [p for p in old if p >> 3 not in self._gone] for t, old in terms.items()
-                }
+                terms = {term: self._without_gone(old) for term, old in terms.items()}
             for term, postings in added.get(bucket, {}).items():
-                terms[term] = terms.get(term, []) + postings
+                terms[term] = f"{terms.get(term, '')},{_as_text(postings)}".lstrip(",")
             file.write_bytes(script(f"words/{bucket}", {t: p for t, p in terms.items() if p}))
+
+    def _without_gone(self, postings: str) -> str:
+        return _as_text([p for p in orjson.loads(f"[{postings}]") if p >> 3 not in self._gone])
 
 
 def is_whole(folder: Path) -> bool:
@@ -79,6 +81,10 @@ def is_whole(folder: Path) -> bool:
 def script(name: str, data: object) -> bytes:
     """A page on file:// cannot fetch, but it can load a script."""
     return b'kdgit.loaded("%b",%b)\n' % (name.encode(), orjson.dumps(data))
+
+
+def _as_text(postings: list[int]) -> str:
+    return orjson.dumps(postings)[1:-1].decode()
 
 
 @cache

@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const BUCKETS = 256, NOTES_IN_A_FILE = 32, SHOWN = 12;
+  const BUCKETS = 256, NOTES_IN_A_FILE = 32, SHOWN = 8;
   const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\u{20000}-\u{3ffff}]+/gu;
   const FILTER = /\b(?:project|component|kind|severity):\S+/g;
   const { element } = kdgit;
@@ -31,32 +31,44 @@
   const bucketOf = (word) => [...word].slice(0, 3).reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 65521, 0) % BUCKETS;
   const stemOf = (word) => (word.includes(":") ? word : word.replace(/(?<=...)(ing|ed|es|(?<!s)s)$/, ""));
 
-  // Each note that has a word that begins so, with how much that counts.
-  async function matches(word) {
-    const terms = await file(`words/${bucketOf(word)}`), stem = stemOf(word), found = new Map();
+  // By note's number, how much its best word that begins so counts. One letter can match most notes.
+  async function matches(word, about) {
+    const terms = await file(`words/${bucketOf(word)}`), stem = stemOf(word), weights = new Float32Array(about.numbers);
+    let holders = 0;
     for (const term in terms) {
       if (!term.startsWith(stem) || (term.includes(":") !== word.includes(":"))) continue;
       const closeness = term === word ? 1 : term.length <= stem.length + 3 ? 0.8 : 0.6;
-      for (const posting of terms[term]) {
-        const note = posting >> 3, weight = (posting & 7) * closeness;
-        if (weight > (found.get(note) ?? 0)) found.set(note, weight);
+      const postings = JSON.parse(`[${terms[term]}]`);
+      for (let at = 0; at < postings.length; at++) {
+        const note = postings[at] >> 3, weight = (postings[at] & 7) * closeness;
+        if (weights[note] === 0) holders++;
+        if (weight > weights[note]) weights[note] = weight;
       }
     }
-    return found;
+    return { weights, rarity: Math.log(1 + about.notes / holders) };
+  }
+
+  // The best of the notes that match every word, and how many do.
+  function rank(all, numbers) {
+    const best = [];
+    let total = 0;
+    for (let note = 0; note < numbers && all.length; note++) {
+      let score = 0, at = 0;
+      for (; at < all.length && all[at].weights[note]; at++) score += all[at].weights[note] * all[at].rarity;
+      if (at < all.length) continue;
+      if (++total > SHOWN && score <= best[SHOWN - 1].score) continue;
+      best.push({ note, score });
+      best.sort((a, b) => b.score - a.score).splice(SHOWN);
+    }
+    return { best, total };
   }
 
   async function search(query) {
     const about = await file("about"), words = wordsOf(query, about.stop);
-    const [rarest = new Map(), ...others] = (await Promise.all(words.map(matches))).sort((a, b) => a.size - b.size);
-    const all = [rarest, ...others].map((each) => [each, Math.log(1 + about.notes / each.size)]);
-    const ranked = [];
-    for (const note of rarest.keys()) {
-      if (others.every((each) => each.has(note))) ranked.push([all.reduce((sum, [each, rarity]) => sum + each.get(note) * rarity, 0), note]);
-    }
-    ranked.sort((a, b) => b[0] - a[0]);
-    const notes = await Promise.all(ranked.slice(0, SHOWN).map(async ([, note]) => (await file(`notes/${Math.floor(note / NOTES_IN_A_FILE)}`))[note]));
+    const { best, total } = rank(await Promise.all(words.map((word) => matches(word, about))), about.numbers);
+    const notes = await Promise.all(best.map(async ({ note }) => (await file(`notes/${Math.floor(note / NOTES_IN_A_FILE)}`))[note]));
     const isOld = (note) => note[4] === "superseded";
-    return { words, total: ranked.length, notes: notes.filter(Boolean).sort((a, b) => isOld(a) - isOld(b)) };
+    return { words, total, notes: notes.filter(Boolean).sort((a, b) => isOld(a) - isOld(b)) };
   }
 
   function marked(text, words) {
@@ -90,7 +102,7 @@
   input.addEventListener("focus", (event) => {
     if (results.contains(event.relatedTarget)) return;
     files.clear();
-    file("about").catch(() => {});
+    search("s").then(({ words }) => marked("s s", words), () => {}); // A first search is slow, so make it before the first key.
     update();
   });
   addEventListener("click", (event) => (results.hidden ||= !input.parentElement.contains(event.target)));

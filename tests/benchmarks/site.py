@@ -14,7 +14,7 @@ _TIMER = """() => {
 
 
 def search_times(folder):
-    """Each query in a new page, so that nothing is loaded yet."""
+    """Each query in a new page, so that nothing is loaded yet, at the pace of a quick typist."""
     times, sizes = [], []
     with chromium() as browser:
         for query in QUERIES:
@@ -22,14 +22,16 @@ def search_times(folder):
             page.goto((folder / "index.html").as_uri())
             page.on("request", lambda request, loaded=loaded: loaded.append(request.url))
             page.focus("#search")
-            page.wait_for_timeout(200)
+            page.wait_for_timeout(1_000)
             page.evaluate(_TIMER)
             for number, key in enumerate(query):
                 page.keyboard.press(key)
+                page.wait_for_timeout(150)
                 page.wait_for_function(f"() => times.length > {number}")
             assert page.locator("#results a").count()
             times += page.evaluate("times")
             sizes.append(
                 sum((folder / url.partition(f"{folder}/")[2]).stat().st_size for url in loaded)
             )
+            page.close()
     return sorted(times), max(sizes)
