@@ -58,12 +58,13 @@ def update(
     with closing(sqlite3.connect(file)) as database, database:
         database.executescript(_SCHEMA + postings.SCHEMA)
         index = postings.Postings(database)
-        present = dict(database.execute("SELECT id, blob FROM notes").fetchall())
-        for id in [id for id, blob in present.items() if wanted.get(id) != blob]:
+        present = dict(database.execute("SELECT id, blob FROM notes"))
+        differing = sorted({id for id, _ in present.items() ^ wanted.items()})
+        for id in filter(present.__contains__, differing):
             index.remove(_number(id))
             database.execute("DELETE FROM notes WHERE id = ?", (id,))
             database.execute("DELETE FROM cues WHERE note = ?", (_number(id),))
-        if new := [id for id, blob in wanted.items() if present.get(id) != blob]:
+        if new := [id for id in differing if id in wanted]:
             from kdgit.notes.note import parse
 
             for id in progress.track(new, "Reading notes"):

@@ -34,6 +34,7 @@ def _quick_import() -> Iterator[None]:
 warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh")
 with _quick_import():
     from whoosh import analysis, fields, index, query
+    from whoosh.filedb.filestore import FileStorage
     from whoosh.lang.snowball.english import EnglishStemmer
 
 _stemmer = EnglishStemmer()
@@ -64,7 +65,7 @@ def update(folder: Path, removed: Iterable[str], added: Iterable[dict[str, str]]
         labels = {name: fields.KEYWORD(commas=True) for name in (*FILTERS, "state")}
         texts = {name: fields.TEXT(analyzer=_Stems()) for name in ("title", "text")}
         index.create_in(folder, fields.Schema(id=fields.ID(stored=True), **labels, **texts))
-    with index.open_dir(folder).writer(limitmb=256) as writer:
+    with _open(folder).writer(limitmb=256) as writer:
         with writer.searcher() as searcher:
             for id in removed:
                 writer.delete_by_term("id", id, searcher=searcher)
@@ -72,9 +73,14 @@ def update(folder: Path, removed: Iterable[str], added: Iterable[dict[str, str]]
             writer.add_document(**note)
 
 
+def _open(folder: Path) -> Any:
+    """With mmap, Whoosh copies the whole of each file that it opens."""
+    return FileStorage(str(folder), supports_mmap=False).open_index()
+
+
 class Searcher:
     def __init__(self, folder: Path) -> None:
-        self._searcher = index.open_dir(folder).searcher()
+        self._searcher = _open(folder).searcher()
 
     def close(self) -> None:
         self._searcher.close()

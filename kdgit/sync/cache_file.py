@@ -8,6 +8,9 @@ from typing import Any
 
 from kdgit import __version__, files
 
+# Raise it when what is stored changes shape: an install from git can do that within one version.
+_LAYOUT = 1
+
 
 def store(path: Path, plain: Any) -> None:
     data = marshal.dumps(plain)
@@ -16,11 +19,11 @@ def store(path: Path, plain: Any) -> None:
 
 def load(path: Path) -> Any:
     """None if it is missing, damaged or another version's."""
-    with suppress(FileNotFoundError):
-        seal, data = path.read_bytes().partition(b"\n")[::2]
-        return marshal.loads(data) if seal + b"\n" == _seal(data) else None
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        seal, data = file.readline(), file.read()
+        return marshal.loads(data) if seal == _seal(data) else None
     return None
 
 
 def _seal(data: bytes) -> bytes:
-    return f"kdgit {__version__} {marshal.version} {zlib.crc32(data)}\n".encode()
+    return f"kdgit {__version__} {_LAYOUT} {marshal.version} {zlib.crc32(data)}\n".encode()

@@ -52,9 +52,12 @@ class Memory:
         blobs, stamps = self._blobs, self._stamps
         if self._is_current:
             return
-        stale = [id for id, b in self._view.notes.items() if blobs.get(id) != b or id not in stamps]
+        notes = self._view.notes
+        unstamped = blobs.keys() - stamps.keys() if len(stamps) < len(blobs) else set()
+        suspect = {id for id, _ in blobs.items() ^ notes.items()} | unstamped
+        stale = sorted(id for id in suspect if id in notes)
         for id in progress.track(stale, "Writing notes"):
-            path, blob = self._folder / f"{id}.md", self._view.notes[id]
+            path, blob = self._folder / f"{id}.md", notes[id]
             if self._keep_edit(f"{id}.md") != blob:
                 files.write_atomic(path, self._view.read(blob), mode=0o444, durable=False)
             blobs[id], stamps[id] = blob, _stamp(path.stat())

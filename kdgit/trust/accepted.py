@@ -76,8 +76,8 @@ def follow(
     for path in changed:
         files.pop(path, None)
     files |= part.files
-    has_new_names = any(path not in earlier.files for path in part.files)
-    if earlier.has_twins or part.has_twins or (has_new_names and paths.any_collide(files)):
+    new = [path for path in part.files if path not in earlier.files]
+    if earlier.has_twins or part.has_twins or (new and paths.newly_collide(new, files)):
         return None
     overruled = [each for each in earlier.overruled if each.path not in changed] + part.overruled
     overruled.sort(key=lambda each: each.path)
@@ -89,7 +89,7 @@ def conclude(
 ) -> Accepted:
     """Pick each path's winner, and compare the result with `main`, the tip's own tree."""
     assert ledger.pin
-    written = ledger.writes if only is None else [p for p in sorted(only) if p in ledger.writes]
+    written = sorted(ledger.writes if only is None else (p for p in only if p in ledger.writes))
     winners = {path: max(ledger.writes[path]) for path in written}
     entries = {path: winner.entry for path, winner in winners.items() if winner.entry}
     # Of two names for one file the older stays, so that a newcomer cannot displace it.

@@ -1,15 +1,13 @@
 """The verified position: all that is needed to go on verifying from a tip."""
 
-import marshal
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from kdgit.trust.history import Entry
+from kdgit.trust.table import Table, pack
 from kdgit.trust.tokens import Pin
-
-T = TypeVar("T")
 
 
 class Node(NamedTuple):
@@ -59,32 +57,6 @@ class Rival(NamedTuple):
     version: int
     hash: str
     signer: str
-
-
-class _Lazy(MutableMapping[str, T]):
-    """Stored rows, of which only those that are asked for become objects."""
-
-    def __init__(self, rows: dict[str, Any], build: Callable[[Any], T]) -> None:
-        self.rows = rows
-        self.built: dict[str, T] = {}
-        self._build = build
-
-    def __getitem__(self, key: str) -> T:
-        if key not in self.built:
-            self.built[key] = self._build(self.rows[key])
-        return self.built[key]
-
-    def __setitem__(self, key: str, value: T) -> None:
-        self.rows[key], self.built[key] = None, value
-
-    def __delitem__(self, key: str) -> None:
-        raise TypeError("a ledger only grows")
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.rows)
-
-    def __len__(self) -> int:
-        return len(self.rows)
 
 
 @dataclass
@@ -156,10 +128,10 @@ class Ledger:
     def to_plain(self) -> dict[str, Any]:
         return {
             "pin": str(self.pin),
-            "nodes": _rows(self.nodes, tuple),
+            "nodes": pack(self.nodes, tuple),
             "chain": list(map(tuple, self.chain)),
-            "writes": _rows(self.writes, _plain_records),
-            "refusals": _rows(self.refusals, _plain_records),
+            "writes": pack(self.writes, _plain_records),
+            "refusals": pack(self.refusals, _plain_records),
             "rivals": list(map(tuple, self.rivals)),
         }
 
@@ -167,26 +139,17 @@ class Ledger:
     def from_plain(cls, data: dict[str, Any]) -> "Ledger":
         return cls(
             Pin.parse(data["pin"]),
-            _Lazy(data["nodes"], Node._make),
+            Table(data["nodes"], Node._make),
             list(map(Link._make, data["chain"])),
-            _Lazy(data["writes"], _records),
-            _Lazy(data["refusals"], _records),
+            Table(data["writes"], _records),
+            Table(data["refusals"], _records),
             list(map(Rival._make, data["rivals"])),
         )
 
 
-def _rows(table: Mapping[str, T], plain: Callable[[T], Any]) -> dict[str, Any]:
-    stored, built = (table.rows, table.built) if isinstance(table, _Lazy) else ({}, table)
-    return stored | {key: plain(value) for key, value in built.items()}
+def _plain_records(records: list[Record]) -> list[Any]:
+    return [(r, d, c, entry and tuple(entry), why) for r, d, c, entry, why in records]
 
 
-def _plain_records(records: list[Record]) -> bytes:
-    """One object for each path, which is what keeps loading a large ledger quick."""
-    return marshal.dumps(
-        [(r, d, c, entry and tuple(entry), why) for r, d, c, entry, why in records]
-    )
-
-
-def _records(data: bytes) -> list[Record]:
-    rows = marshal.loads(data)
+def _records(rows: list[Any]) -> list[Record]:
     return [Record(r, d, c, entry and Entry(*entry), why) for r, d, c, entry, why in rows]

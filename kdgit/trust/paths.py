@@ -109,6 +109,17 @@ def any_collide(paths: Collection[str]) -> bool:
     return len(names) < len(paths) or not names.isdisjoint(above)
 
 
+def newly_collide(new: Collection[str], paths: Collection[str]) -> bool:
+    """What `any_collide` says of `paths`, sooner, if they had no collision without `new`."""
+    listing = fold("\0\0".join(["", *paths, ""]))
+    return any(
+        listing.count(f"\0{name}\0") > 1
+        or f"\0{name}/" in listing
+        or any(f"\0{name[: slash.start()]}\0" in listing for slash in re.finditer("/", name))
+        for name in map(fold, new)
+    )
+
+
 def collisions(paths: Collection[str]) -> dict[str, str]:
     """Each path that cannot be on one disk with an earlier one, with that earlier one."""
     if not any_collide(paths):

@@ -6,7 +6,10 @@ QUERIES = ("postgres foreign key", "configuration", "git stash conflict", "test 
 # From the key to the frame after the results are in the page.
 _TIMER = """() => {
   const input = document.getElementById("search"), results = document.getElementById("results");
+  const { load } = kdgit;
   window.times = [];
+  window.loaded = [];
+  kdgit.load = (name, file) => (loaded.push(file), load(name, file));
   input.addEventListener("keydown", (event) => (window.pressed = event.timeStamp));
   new MutationObserver(() => requestAnimationFrame(() => times.push(performance.now() - pressed)))
     .observe(results, { attributeFilter: ["data-query"] });
@@ -18,20 +21,18 @@ def search_times(folder):
     times, sizes = [], []
     with chromium() as browser:
         for query in QUERIES:
-            page, loaded = browser.new_page(), []
+            page = browser.new_page()
             page.goto((folder / "index.html").as_uri())
-            page.on("request", lambda request, loaded=loaded: loaded.append(request.url))
+            page.evaluate(_TIMER)
             page.focus("#search")
             page.wait_for_timeout(1_000)
-            page.evaluate(_TIMER)
+            page.evaluate("times = []")
             for number, key in enumerate(query):
                 page.keyboard.press(key)
                 page.wait_for_timeout(150)
                 page.wait_for_function(f"() => times.length > {number}")
             assert page.locator("#results a").count()
             times += page.evaluate("times")
-            sizes.append(
-                sum((folder / url.partition(f"{folder}/")[2]).stat().st_size for url in loaded)
-            )
+            sizes.append(sum((folder / name).stat().st_size for name in page.evaluate("loaded")))
             page.close()
     return sorted(times), max(sizes)
