@@ -6,15 +6,19 @@ CCUSAGE := 20.0.24
 GITEA := 1.25.5
 NPM_INSTALL := npm install --silent --no-save --no-package-lock
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 READY := .venv/ready
 
-.PHONY: demo test lint bench mutants clients test-clients gitea
+.PHONY: demo test test-slow lint bench mutants clients test-clients gitea
 
 demo: $(READY)
 	$(BIN)/python examples/demo.py demo-site
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -47,7 +51,7 @@ clients:
 # Codex CLI and Gemini CLI too. They have their own prefix, or `make clients` would prune them.
 test-clients: $(READY) clients
 	$(NPM_INSTALL) --prefix .clients/others @openai/codex@$(CODEX) @google/gemini-cli@$(GEMINI)
-	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients
+	$(PYTEST) tests/clients
 
 # A real git host, for the tests in tests/hosts. Needs micromamba.
 gitea:

@@ -15,6 +15,8 @@ from tests.support.machines import (
 )
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
+pytestmark = pytest.mark.slow
+
 PIP = INDEX_ENVIRONMENT | {"PIP_CONSTRAINT": str(PROJECT / "constraints.txt")}
 
 

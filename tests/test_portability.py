@@ -6,6 +6,7 @@ import pytest
 @pytest.mark.parametrize(
     "locale", [{"LC_ALL": "C"}, {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}]
 )
+@pytest.mark.slow
 def test_a_home_with_spaces_and_accents_and_no_locale(world, ada, locale):
     ada.put("app/café", "# Café crème: 日本語\n\nLe café est prêt.\n")
     ada.kdgit("rule", "add", "r", "--command", "deploy", "--deny", "Pas déjà.")

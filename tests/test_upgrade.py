@@ -6,6 +6,8 @@ import pytest
 from tests.support.machines import INDEX_ENVIRONMENT, PROJECT, copy_of_the_source
 from tests.support.sigstore_services import sigstore_services
 
+pytestmark = pytest.mark.slow
+
 PIP = INDEX_ENVIRONMENT | {"PIP_CONSTRAINT": str(PROJECT / "constraints.txt")}
 MAKER = "https://ci.example.com/kdgit/release.yml@refs/tags/v9"
 

@@ -51,7 +51,7 @@ class Table(MutableMapping[str, T]):
         ]
 
     def _shard_of(self, key: str) -> dict[str, Any]:
-        return self._shard(zlib.crc32(key.encode("utf-8", "replace")) % _SHARDS)
+        return self._shard(zlib.crc32(ascii(key).encode()) % _SHARDS)
 
     def _shard(self, number: int) -> dict[str, Any]:
         if number not in self._shards:

@@ -121,6 +121,7 @@ def test_a_patch_is_an_edit_of_each_of_its_files(ada):
     assert denied("*** Update File: a", "*** Move to: gen/a")
 
 
+@pytest.mark.slow
 def test_every_real_payload_meets_the_same_rules(ada, shared):
     ada.push(
         {

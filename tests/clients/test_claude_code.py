@@ -1,8 +1,12 @@
 import uuid
 
+import pytest
+
 from tests.clients.steps import call
 from tests.support.machines import Checkout
 from tests.support.samples import VACUUM, VACUUM_PROMPT
+
+pytestmark = pytest.mark.slow
 
 DELIVERED = "Note app/vacuum:"
 

@@ -5,8 +5,12 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
+
 from tests.clients.steps import call, shell, tool, write
 from tests.support.machines import eventually, write_files
+
+pytestmark = pytest.mark.slow
 
 
 def heard(model, text):

@@ -5,6 +5,8 @@ import pytest
 from tests.clients.steps import ALLOW_ALL, call, set_up, shell
 from tests.governance.conftest import DECISIONS, FILES
 
+pytestmark = pytest.mark.slow
+
 FILE = "src/billing/invoice.py"
 BOTH = [f"{DECISIONS}/ADR-001-cents.md", f"{DECISIONS}/ADR-002-tax.md"]
 REFUSED = "Rule governance-read-gate of team acme refuses this"

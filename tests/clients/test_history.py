@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.clients.steps import ALLOW_ALL, set_up, shell, tool, write
+
+pytestmark = pytest.mark.slow
 
 ONCE = {
     "claude": "--print Hello",

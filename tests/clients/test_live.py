@@ -9,6 +9,8 @@ from tests.clients.steps import ALLOW_ALL, call, set_up, shell, tool, write
 from tests.support.machines import eventually, in_turn
 from tests.support.samples import BRANCHES_ONLY, VACUUM
 
+pytestmark = pytest.mark.slow
+
 
 def states(machine):
     return [session["state"] for session in machine.json("peers")]

@@ -9,6 +9,8 @@ from tests.clients.steps import ALLOW_ALL, call, set_up, shell, write
 from tests.support.machines import trust_codex
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
+pytestmark = pytest.mark.slow
+
 REFUSED = "Rule touch of team acme refuses this: Use make instead"
 POLICY = {
     "company/hooks/touch.json": {"command": "touch forbidden", "deny": "Use make instead."},

@@ -9,6 +9,8 @@ import pytest
 
 from tests.faults import crashes
 
+pytestmark = pytest.mark.slow
+
 UNSHARE = ["unshare", "--mount", *["--map-root-user"] * bool(os.geteuid())]
 
 

@@ -59,6 +59,7 @@ def test_frontmatter_that_nests_or_multiplies_costs_only_that_field(ada):
     assert ada.json("search", "zebra")[0]["title"] == "Zebra"
 
 
+@pytest.mark.slow
 def test_an_oversized_file_in_the_repo_stops_nothing_else(ada, bo):
     files = {"notes/app/huge.md": b"x" * 60_000_000, "notes/app/small.md": "# Small\n"}
     ada.clone().publish(files, "--no-verify")

@@ -45,6 +45,7 @@ def commit(machine, tree, files):
     machine.git("commit", "-qm", "T1: change", cwd=tree)
 
 
+@pytest.mark.slow
 def test_edits_and_commits(ada, tree):
     def refusal(line):
         return ada.refusal(line, cwd=tree)
@@ -74,6 +75,7 @@ def test_a_session_keeps_one_ticket(ada, tree):
     assert not ada.refusal("kdgit ticket claim T2", session_id="s2")
 
 
+@pytest.mark.slow
 def test_an_answer_quotes_a_person(ada, tree):
     asking = {"questions": [{"question": "T1: in full?"}]}
     assert "ticket ask T1" in ada.tool("AskUserQuestion", **asking)["permissionDecisionReason"]
@@ -86,6 +88,7 @@ def test_an_answer_quotes_a_person(ada, tree):
     assert "exactly" in ada.refusal('kdgit ticket answer T1 "In part"')
 
 
+@pytest.mark.slow
 def test_an_answer_may_quote_a_prompt_but_not_the_agent_or_an_older_one(ada, tree):
     Session.recent(ada, "s1").asks("Refund nothing at all.")
     ada.kdgit("ticket", "ask", "T1", "In full?")
@@ -104,6 +107,7 @@ def test_a_promise_needs_a_waker(ada, tree):
     assert not objection("I will merge when you say that it is ready.")
 
 
+@pytest.mark.slow
 def test_the_gate_the_body_and_a_merge_onto_a_main_that_moved(ada, tree):
     def create(body, code):
         return arc(ada, "pr", "create", "--title=T1: x", f"--body={body}", cwd=tree, code=code)
@@ -136,6 +140,7 @@ def test_the_next_number_is_free_on_every_branch(ada, tree):
     assert [arc(ada, "next", "M") for _ in range(2)] == ["M8\n", "M9\n"]
 
 
+@pytest.mark.slow
 def test_a_pull_request_on_gitea_with_a_merge_check(gitea, ada):
     check = ["sh", "-c", "test -e approved-{n} || exit 7"]
     tree = set_up(ada, gitea.url, {"pr": {"mergeCheck": check}})
@@ -163,6 +168,7 @@ def test_ordinary_git_lines_are_judged_by_what_they_do(ada, tree):
         assert not ada.refusal(line, cwd=tree)
 
 
+@pytest.mark.slow
 def test_no_pushed_work_is_lost_and_no_unmerged_work_passes_for_merged(ada, tree):
     create, branch = ("pr", "create", "--title=T1: x", f"--body={BODY}"), "arc/t1-retry-refunds"
     commit(ada, tree, {"a.py": ""})

@@ -45,6 +45,7 @@ def forged(sender, monkeypatch, device, order, age=0):
     sender.kdgit("sync")
 
 
+@pytest.mark.slow
 def test_a_session_is_started_stopped_started_again_and_removed(ada, studio):
     target = next(each for each in ada.json("session", "targets") if each["device"] == "studio")
     assert target["folders"] == [{"folder": str(studio.cwd), "project": "app"}]
@@ -85,6 +86,7 @@ def test_a_replayed_request_starts_nothing_more(world, ada, studio):
     assert len(studio.calls("--bg")) == 1
 
 
+@pytest.mark.slow
 def test_only_an_exact_folder_in_scope_counts(ada, studio):
     (studio.cwd / "below").mkdir()
     for folder in (studio.home, studio.cwd / "below", f"{studio.cwd}/..", "/"):
@@ -95,6 +97,7 @@ def test_only_an_exact_folder_in_scope_counts(ada, studio):
     assert studio.calls("--bg") == []
 
 
+@pytest.mark.slow
 def test_the_limits(ada, studio, monkeypatch):
     spawn = ("spawn", "--device=studio", "app")
     assert "8,000" in ada.kdgit("session", *spawn, "x" * 8_001, code=1).err
@@ -124,6 +127,7 @@ def test_the_remote_sees_no_prompt_or_folder(world, ada, studio):
     assert b"zebra" not in stored and bytes(studio.cwd) not in stored
 
 
+@pytest.mark.slow
 def test_the_scope_of_the_other_device(ada, studio):
     folder = studio.checkout("other")
     studio.start_daemon()
@@ -134,6 +138,7 @@ def test_the_scope_of_the_other_device(ada, studio):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_an_agent_asks_with_a_tool_and_gets_the_outcome_as_a_message(ada, studio):
     ada.start()
     async with tools(ada) as call:

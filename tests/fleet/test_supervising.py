@@ -32,6 +32,7 @@ def fleet(ada):
     return fleet
 
 
+@pytest.mark.slow
 def test_a_turns_end_refills_free_slots_unless_on_hold(ada, fleet):
     ada.hook("Stop")
     assert fleet.started() == ["T1"]
@@ -45,6 +46,7 @@ def test_a_turns_end_refills_free_slots_unless_on_hold(ada, fleet):
     assert ada.faults() == ""
 
 
+@pytest.mark.slow
 def test_a_question_goes_to_the_supervisor_and_frees_the_slot(ada, fleet):
     worker = fleet.worker("T1")
     asked = [{"question": "Tabs?", "options": [{"label": "Yes"}, {"label": "No"}]}]
@@ -58,6 +60,7 @@ def test_a_question_goes_to_the_supervisor_and_frees_the_slot(ada, fleet):
     assert not ada.refusal("git push", session_id=worker)
 
 
+@pytest.mark.slow
 def test_a_worker_is_never_handed_a_second_ticket(ada, fleet):
     worker = fleet.worker("T1")
     assert "Queue it instead" in fleet("wake", "T1", "Then take T2", code=4)
@@ -69,6 +72,7 @@ def test_a_worker_is_never_handed_a_second_ticket(ada, fleet):
     assert "has a worker" in fleet("queue", "T1", code=1)
 
 
+@pytest.mark.slow
 def test_a_new_supervisor_takes_up_the_ledger(ada, fleet):
     ada.run("claude", "stop", fleet.worker("T1")[:8])
     ada.start(session_id="s2")
@@ -76,6 +80,7 @@ def test_a_new_supervisor_takes_up_the_ledger(ada, fleet):
     assert all(part in said for part in ("T1 stopped", "T2 working", "T3 queued"))
 
 
+@pytest.mark.slow
 def test_a_leader_uses_a_manager_on_another_machine(world, fast, ada, fleet):
     studio = world.second_device(ada, "studio")
     calls = fake_claude.install(studio)

@@ -29,6 +29,7 @@ def at_once(machines, *words):
         return list(pool.map(lambda m: m.run("kdgit", "ticket", *words, code=None), machines))
 
 
+@pytest.mark.slow
 def test_a_tickets_life(tracker, ada, bo):
     assert "reason is empty" in refused(ada, "add", "Refunds", "--reason", " ")
     assert add(ada, "refunds <!-- é -->", "--check", "test -f done") == "T1"
@@ -62,6 +63,7 @@ def test_a_tickets_life(tracker, ada, bo):
     assert states(bo) == {"T1": "ready", "T2": "dropped"}
 
 
+@pytest.mark.slow
 def test_two_machines_never_get_the_same_id_or_ticket(tracker, ada, bo):
     made = at_once([ada, bo] * 2, "add", "Same", "--reason", "A race", "--json")
     assert sorted(json.loads(each.out)["id"] for each in made) == ["T1", "T2", "T3", "T4"]
@@ -99,6 +101,7 @@ def test_github_is_paged_and_its_pull_requests_are_no_tickets(github, ada):
     assert "Ready: 225" in ada.start()
 
 
+@pytest.mark.slow
 def test_github_rate_limits_are_waited_for_or_reported(github, ada):
     def spent(seconds):
         return 403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + seconds}

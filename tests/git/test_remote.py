@@ -32,6 +32,7 @@ def share_a_note(world, url, ada, bo):
     assert bo.json("doctor")["ok"]
 
 
+@pytest.mark.slow
 def test_over_ssh_with_the_users_own_ssh_command(world):
     ada, bo = world.machine("ada"), world.machine("bo")
     with ssh_host(world.root / "sshd", world.remote) as (url, ssh):
@@ -43,6 +44,7 @@ def test_over_ssh_with_the_users_own_ssh_command(world):
     assert "queued" in bo.put("app/d", "D").err
 
 
+@pytest.mark.slow
 def test_over_https_with_the_users_own_credential_helper(world):
     ada, bo = world.machine("ada"), world.machine("bo")
     logins = {"ada:pass-a": True, 'bo:pass"b': True}

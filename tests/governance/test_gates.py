@@ -75,6 +75,7 @@ def test_an_edit_passes_only_after_whole_reads(governed):
     assert governed.faults() == ""
 
 
+@pytest.mark.slow
 def test_shell_writes_and_mcp_tools_are_gated(governed):
     assert [line for line in WRITES if FIRST not in governed.refusal(line)] == []
     assert [line for line in HARMLESS if governed.refusal(line)] == []

@@ -53,6 +53,7 @@ def test_a_receipt_depends_on_the_texts_alone(governed, bo):
     assert bo.json("resolve", FILE)["receipt"] != first["receipt"]
 
 
+@pytest.mark.slow
 def test_references_to_other_projects(governed):
     other = governed.checkout("platform", "git@example.com:acme/platform.git")
     write_files(other, {"docs/decisions.md": "## ADR-012: One queue\nText.\n"})

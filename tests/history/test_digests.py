@@ -1,3 +1,5 @@
+import pytest
+
 from kdgit.history import books
 from tests.support.machines import eventually, files_below
 from tests.support.samples import TOKEN
@@ -47,6 +49,7 @@ def test_a_digest_needs_rest_and_two_new_messages(ada, agent, digests):
     assert "> We use pnpm." in ada.start(session_id="next")
 
 
+@pytest.mark.slow
 def test_the_end_of_a_session_and_the_daemon_start_one(ada, agent, digests):
     ada.hook("SessionEnd", session_id=talk(ada, minutes_ago=1).id)
     assert eventually(lambda: len(facts(ada)) == 1)

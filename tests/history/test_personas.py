@@ -46,6 +46,7 @@ def zoo(ada, agent, digests):
 
 
 @pytest.mark.anyio
+@pytest.mark.slow
 async def test_the_whole_matrix_through_the_mcp_server(ada, agent, zoo):
     async with tools(ada) as call:
         for number, (persona, typed, reached) in enumerate(MATRIX):
@@ -76,6 +77,7 @@ async def test_the_whole_matrix_through_the_mcp_server(ada, agent, zoo):
     assert ada.faults() == ""
 
 
+@pytest.mark.slow
 def test_a_chat_changes_no_memory_and_reads_none_by_the_back_door(ada, agent, zoo):
     open_chat(ada, agent, "fox", "chat")
     in_chat = {"env": {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "chat"}}
@@ -97,6 +99,7 @@ def test_a_chat_changes_no_memory_and_reads_none_by_the_back_door(ada, agent, zo
     assert "out_of_reach" in ada.refusal(f"cat {ada.team}/state/recollections/personas.json")
 
 
+@pytest.mark.slow
 def test_a_chat_starts_with_its_settings_and_packs_keep_their_budgets(ada, agent, digests):
     (work := ada.cwd / "work").mkdir()
     settings = ("--identity", "A reviewer.", "--goals", "No bugs.", "--model", "opus")
@@ -116,6 +119,7 @@ def test_a_chat_starts_with_its_settings_and_packs_keep_their_budgets(ada, agent
     assert "not in acme's scope" in ada.kdgit("persona", "chat", "owl", code=1).err
 
 
+@pytest.mark.slow
 def test_personas_reach_only_their_owners_devices_and_edits_merge(world, ada, bo):
     ada.kdgit("persona", "new", "Owl", "--identity", "A zebra.")
     laptop = world.second_device(ada)

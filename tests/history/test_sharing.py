@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from tests.history.test_usage import by
 from tests.support.machines import eventually, in_turn
 from tests.support.transcripts import Session
@@ -65,6 +67,7 @@ def test_a_senseless_file_counts_for_nothing(ada):
     assert of_the_team(ada, "device") == {"old": 2}
 
 
+@pytest.mark.slow
 def test_the_daemon_shares_by_itself(fast, ada, bo):
     ada.kdgit("config", "set", "usage.share", "true", "--company")
     session = Session.recent(bo).says("One.")

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.gitea import Repository, running_gitea
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def gitea():

@@ -17,7 +17,10 @@ from tests.support.hosts import ssh_host
 from tests.support.machines import eventually, write_files
 from tests.support.samples import VACUUM
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These read /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="These read /proc"),
+]
 
 
 def processes(machine):

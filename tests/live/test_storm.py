@@ -1,4 +1,8 @@
+import pytest
+
 from tests.live.storm import Storm
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_message_is_lost_or_stored_twice(world):

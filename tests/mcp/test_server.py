@@ -12,6 +12,7 @@ pytestmark = pytest.mark.anyio
 OF_THIS_PROCESS = {"CLAUDE_PID": str(os.getpid())}
 
 
+@pytest.mark.slow
 async def test_notes_are_searched_read_and_added(ada, bo):
     ada.put("app/vacuum", VACUUM)
     ada.put("app/long", "word " * 5_000 + "The end.")
@@ -36,6 +37,7 @@ async def test_notes_are_searched_read_and_added(ada, bo):
     assert bo.json("note", "show", "pin-zig")["paths"] == ["*.zig"]
 
 
+@pytest.mark.slow
 async def test_it_speaks_for_its_session_also_after_clear(ada, bo):
     bo.edit("src/api.py", "of-bo")
     bo.kdgit("sync")

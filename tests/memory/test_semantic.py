@@ -52,6 +52,7 @@ def gives(machine, prompt, id):
     return f"Note {id}:" in machine.prompt(prompt, session_id=os.urandom(4).hex())
 
 
+@pytest.mark.slow
 def test_the_daemon_answers_the_hook_and_words_answer_when_it_does_not(ada):
     alone = ada.json("recall", BY_MEANING)
     assert [hit["id"] for hit in alone] == ["app/images"]

@@ -7,6 +7,7 @@ from tests.support.samples import TOKEN
 
 
 @pytest.mark.parametrize("collection", ["notes", "adr", "lessons", "agent-files"])
+@pytest.mark.slow
 def test_real_notes_import_with_no_loss(ada, shared, collection):
     expected = {}
     for folder in (shared / "data" / collection).iterdir():

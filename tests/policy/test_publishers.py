@@ -51,6 +51,7 @@ def test_only_what_pack_makes_is_unpacked(member):
         archive.unpack(made.getvalue())
 
 
+@pytest.mark.slow
 def test_a_listed_publishers_package_is_verified_again_offline_by_each_device(
     world, ada, bo, packed
 ):
@@ -79,6 +80,7 @@ def test_a_listed_publishers_package_is_verified_again_offline_by_each_device(
     assert not ada.refusal("terraform destroy")
 
 
+@pytest.mark.slow
 def test_changed_bytes_a_wrong_identity_issuer_or_root_each_fail(world, ada, packed):
     def refusal(bundle, file=packed):
         return ada.kdgit("package", "add", file, "--bundle", bundle, code=1).err

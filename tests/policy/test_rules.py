@@ -154,6 +154,7 @@ def test_paths_are_from_the_root_of_whichever_checkout_and_see_through_links(ada
     assert not ada.tool("Read", file_path="src/gen/a.py")
 
 
+@pytest.mark.slow
 def test_a_pattern_that_backtracks_stops_neither_the_session_nor_other_rules(ada):
     bad = {f"bad{n}": {"match": "(a+)+$", "deny": "No."} for n in range(30)}
     rules(ada, **bad, square={"match": ".*a.*[yz]y", "deny": "No."}, zz=NO_PIP)

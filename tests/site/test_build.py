@@ -3,6 +3,8 @@ import shlex
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
+import pytest
+
 from kdgit.site import markup
 from tests.support.machines import PROJECT, files_below, write_files
 
@@ -32,6 +34,7 @@ def require_whole(site):
                 assert (page.parent / unquote(target.partition("#")[0])).is_file(), (page, target)
 
 
+@pytest.mark.slow
 def test_the_pages_say_what_the_team_has_and_nothing_private(ada, staged, site):
     assert "as private as" in ada.kdgit("site", "build", site).err
     require_whole(site)
@@ -70,6 +73,7 @@ def test_only_accepted_and_shared_things_are_built(world, ada, site):
     assert "usage.share true" in text_of(site, "usage.html")
 
 
+@pytest.mark.slow
 def test_a_rebuild_writes_little_and_equals_a_first_build(world, ada, site):
     notes = {f"n{n}.md": f"# Note {n}\n\nSee [next](n{n + 1}.md). word{n}x" for n in range(250)}
     ada.import_notes(notes | {"a #?%é/.odd.md": "# Odd"})
@@ -96,6 +100,7 @@ def test_a_folder_of_other_files_is_left_alone(ada, site):
     assert (site / "index.html").read_text() == "Mine."
 
 
+@pytest.mark.slow
 def test_the_example_workflow_builds_from_a_checkout_and_a_pin(world, ada, staged):
     host, pin = world.machine("ci"), ada.kdgit("trust", "pin").out.split()[0]
     host.git("clone", "-q", world.remote, checkout := host.home / "checkout")

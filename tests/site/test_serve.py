@@ -6,10 +6,13 @@ import shlex
 import urllib.error
 import urllib.request
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import serving
 from tests.support.machines import eventually, in_turn
+
+pytestmark = pytest.mark.slow
 
 expect.set_options(timeout=30_000)
 

@@ -1,5 +1,6 @@
 """Driving another device's session from `site serve`, in real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.site.test_serve import press
@@ -7,6 +8,8 @@ from tests.support import fake_claude
 from tests.support.machines import eventually, in_turn
 from tests.support.samples import TOKEN
 from tests.support.transcripts import Session
+
+pytestmark = pytest.mark.slow
 
 
 def test_spawn_chat_share_and_stop(world, fast, ada, bo, url, page):

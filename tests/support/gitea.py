@@ -179,7 +179,7 @@ def running_gitea():
             assert server.poll() is None and gitea.is_listening(), "Gitea did not start"
             yield gitea
         finally:
-            server.terminate()
+            server.kill()  # Asked politely, it may wait for ever.
             server.wait()
 
 

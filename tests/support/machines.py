@@ -11,6 +11,7 @@ import time
 import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
@@ -356,13 +357,22 @@ def _expect(code, command, done):
     return done
 
 
-def _fork(args, cwd, env, stdin):
+@cache
+def _loaded_main():
+    """With what most commands would import later."""
     from kdgit.cli import main
 
     main.build()
-    for module in ("notes.engine", "git.objects", "trust.verify"):
+    for module in ("notes.engine", "git.objects", "trust.verify", "policy.cues"):
         import_module(f"kdgit.{module}")
-    import_module("jsonschema"), import_module("tomlkit")
+    for module in ("jsonschema", "tomlkit", "tomli", "whoosh.codec.whoosh3", "whoosh.writing"):
+        import_module(module)
+    import_module("cryptography.hazmat.backends.openssl")
+    return main.main
+
+
+def _fork(args, cwd, env, stdin):
+    main = _loaded_main()
     with (
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as out,
@@ -371,7 +381,7 @@ def _fork(args, cwd, env, stdin):
         given.write(stdin)
         given.seek(0)
         if (child := os.fork()) == 0:
-            os._exit(_become_kdgit(main.main, args, cwd, env, (given, out, err)))
+            os._exit(_become_kdgit(main, args, cwd, env, (given, out, err)))
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         out.seek(0), err.seek(0)
         return Done(code, out.read(), err.read().decode())

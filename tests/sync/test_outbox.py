@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from tests.support.samples import VACUUM, VACUUM_PROMPT
 
 LINES = "one\n\ntwo\n\nthree\n\nfour\n"
@@ -95,6 +97,7 @@ def test_a_write_repeated_after_a_crash_is_published_once(world, ada):
     assert (world.tip(), ada.rendered()) == (tip, {"app/a": "A"})
 
 
+@pytest.mark.slow
 def test_writers_at_the_same_moment_all_get_through(world, ada, bo):
     world.pre_receive("sleep 0.2")
     machines = [ada, bo, world.enrol(ada, "cy")]

@@ -67,6 +67,7 @@ def test_an_invite_is_bound_to_its_address(world, ada):
     assert "is for cy@" in world.machine("mal").kdgit(*join, "--user", "mal@a.com", code=1).err
 
 
+@pytest.mark.slow
 def test_a_member_adds_a_second_device_and_revokes_the_lost_one(world, ada, bo):
     laptop, thief = world.machine("laptop"), world.machine("thief")
     laptop.run("sh", "-c", bo.json("device", "invite")["command"])
@@ -83,6 +84,7 @@ def test_a_member_adds_a_second_device_and_revokes_the_lost_one(world, ada, bo):
     assert [d["this_device"] for d in laptop.json("device", "list", bo.email)] == [True]
 
 
+@pytest.mark.slow
 def test_rotating_a_key_keeps_its_notes_and_survives_an_interruption(world, ada, bo):
     bo.put("app/old", "Old")
     checkout, state = bo.clone(), bo.team / "state"
@@ -132,6 +134,7 @@ def test_the_last_admin_stays(ada, bo):
     assert (held(bo), roles(bo)) == ({}, {("bo", "enrolled"): "admin"})
 
 
+@pytest.mark.slow
 def test_two_admins_at_once_lose_nothing(world, ada, bo, monkeypatch):
     cy, di = world.enrol(ada, "cy"), world.enrol(ada, "di")
     ada.kdgit("people", "role", bo.email, "admin")
@@ -159,6 +162,7 @@ def test_two_admins_at_once_lose_nothing(world, ada, bo, monkeypatch):
     }
 
 
+@pytest.mark.slow
 def test_maintainers_and_reserved_folders(world, ada, bo):
     cy = world.enrol(ada, "cy")
     edit = ("project", "edit", "app")

@@ -23,6 +23,7 @@ def has_secret(machine):
     return any(word in data.lower() for data in files)
 
 
+@pytest.mark.slow
 def test_an_admin_purges_a_secret_and_devices_follow(world, ada, bo, leaked):
     away, old_pin = world.enrol(ada, "away"), ada.json("trust", "pin")["pin"]
     invite = ada.json("invite", "cy@example.com")["command"]

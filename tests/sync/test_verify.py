@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.machines import PROJECT, write_files
 from tests.trust.test_accepted_tree import held, next_roster
 from tests.trust.test_odd_objects import push_raw, twice_listed
@@ -46,6 +48,7 @@ def test_a_hosts_ci_judges_a_checkout_with_nothing_but_a_pin(world, ada, bo):
     assert not ci.machine.config.exists()
 
 
+@pytest.mark.slow
 def test_the_pre_receive_hook_refuses_what_devices_would_hold(world, ada, bo):
     stranger = world.stranger()
     stranger.publish({"notes/app/old.md": "Held before the hook came"})

@@ -23,6 +23,8 @@ from kdgit.trust.sshsig import Key
 from tests.support.machines import files_below
 from tests.trust.model import POLICY, Edit, Model
 
+pytestmark = pytest.mark.slow
+
 NOTES = ("notes/app/a.md", "notes/app/b.md")
 OTHERS = {name: Key(name.encode().ljust(32)) for name in ("cy", "mal")}
 # "forger" copies one of ada's signatures; None signs nothing, as a host does.

@@ -96,6 +96,7 @@ FIELDS = st.lists(st.sampled_from([*KINDS, b"", b"\1\0\1", b"\0" + b"\xff" * 256
 
 @settings(max_examples=500)
 @given(FIELDS, FIELDS, st.text())
+@pytest.mark.slow
 def test_any_fields_are_refused_without_an_error(key, signature, text):
     assert (
         sshsig.signer(b"", armoured(pack(*key), b"git", b"", b"sha512", pack(*signature))) is None
