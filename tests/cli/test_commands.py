@@ -2,6 +2,7 @@ import os
 import pty
 import subprocess
 
+import pytest
 import typer
 
 from kdgit.cli import main
@@ -25,6 +26,7 @@ def test_every_command_has_help_with_examples_that_parse(world):
     assert "Examples:" in world.host.kdgit("note", "import", "--help").out
 
 
+@pytest.mark.slow
 def test_shell_completion_offers_commands_and_note_ids(ada):
     def complete(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
@@ -36,6 +38,7 @@ def test_shell_completion_offers_commands_and_note_ids(ada):
     assert complete("kdgit config get sy") == ["sync.timeout"]
 
 
+@pytest.mark.slow
 def test_long_work_shows_progress_on_a_terminal_alone(ada):
     notes = {f"n{n}.md": f"Note {n}" for n in range(250)}
     assert ada.import_notes(notes, "--into", "piped").err == ""
@@ -104,6 +107,7 @@ def test_text_from_a_note_cannot_steer_the_terminal(ada):
     assert "\x1b" not in ada.kdgit("note", "list").out + ada.kdgit("search", "word").out
 
 
+@pytest.mark.slow
 def test_a_devices_setting_beats_the_companys(ada, bo):
     ada.put("app/vacuum", VACUUM)
     ada.clone().publish({"kdgit.toml": '# Ours\nformat = 1\ncompany = "acme"\nlater = 1\n'})

@@ -51,6 +51,7 @@ def test_a_long_prompt_is_recalled_by_its_ends(ada):
     assert "app/zebra" in ada.prompt(" " * 5_000_000 + "\nzebra stripes")
 
 
+@pytest.mark.slow
 def test_frontmatter_that_nests_or_multiplies_costs_only_that_field(ada):
     levels = (f"&a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(30))
     header = f"tags: [&a0 x, {', '.join(levels)}]\npaths: {'[' * 9_000}\ntitle: Zebra"

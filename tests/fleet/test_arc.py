@@ -65,6 +65,7 @@ def test_edits_and_commits(ada, tree):
     assert not ada.refusal("git add -A; git commit -m x", cwd=ada.checkout("x"), session_id="s2")
 
 
+@pytest.mark.slow
 def test_a_session_keeps_one_ticket(ada, tree):
     assert "has T1, and no other" in ada.hook("UserPromptSubmit", prompt="/arc T2")["reason"]
     assert "has T1, and no other" in ada.prompt("Now do T2 as well")
@@ -135,6 +136,7 @@ def test_a_branch_cannot_weaken_its_own_gate(ada, tree):
     assert "protected" in arc(ada, "gate", cwd=tree, code=1)
 
 
+@pytest.mark.slow
 def test_the_next_number_is_free_on_every_branch(ada, tree):
     commit(ada, tree, {"migrations/M7.sql": ""})
     assert [arc(ada, "next", "M") for _ in range(2)] == ["M8\n", "M9\n"]
@@ -153,6 +155,7 @@ def test_a_pull_request_on_gitea_with_a_merge_check(gitea, ada):
     assert gitea.api("GET", "issues/1")["state"] == "closed"
 
 
+@pytest.mark.slow
 def test_ordinary_git_lines_are_judged_by_what_they_do(ada, tree):
     write_files(tree, {"secrets/key": "", "src/secrets/helper.py": ""})
     for line in ("commit -m 'T1: x' secrets/key", "add secrets && git commit -m 'T1: x'"):

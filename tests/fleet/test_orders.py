@@ -61,6 +61,7 @@ def test_a_session_is_started_stopped_started_again_and_removed(ada, studio):
     assert ada.faults() == studio.faults() == ""
 
 
+@pytest.mark.slow
 def test_a_teammates_request_starts_nothing(world, ada, studio, bo, monkeypatch):
     in_turn(studio, bo)
     refusal = bo.kdgit("session", "spawn", "--device=studio", "app", "Hi", code=1)

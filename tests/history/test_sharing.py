@@ -19,6 +19,7 @@ def test_nothing_is_shared_until_the_company_turns_it_on(world, ada, bo):
     assert "Sharing is off" in ada.kdgit("usage", "--team").err
 
 
+@pytest.mark.slow
 def test_hours_go_to_the_ref_and_past_days_to_main_without_text(world, ada, bo):
     ada.kdgit("config", "set", "usage.share", "true", "--company")
     bo.kdgit("scope", "allow", cwd=(diary := bo.checkout("diary")))
@@ -43,6 +44,7 @@ def test_hours_go_to_the_ref_and_past_days_to_main_without_text(world, ada, bo):
     assert of_the_team(ada)["bo@example.com"] == 4
 
 
+@pytest.mark.slow
 def test_a_person_opts_out_and_in_again(ada, bo):
     ada.kdgit("config", "set", "usage.share", "true", "--company")
     Session(bo).says("Old."), Session.recent(bo).says("New.")

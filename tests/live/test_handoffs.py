@@ -1,6 +1,8 @@
 import json
 import time
 
+import pytest
+
 from kdgit import clock
 from tests.support.machines import APP_REMOTE, in_turn
 from tests.support.samples import TOKEN
@@ -8,6 +10,7 @@ from tests.support.samples import TOKEN
 AS_S1 = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
 
 
+@pytest.mark.slow
 def test_the_next_session_gets_it_once_and_the_sender_sees_that(world, ada, bo):
     cy = world.enrol(ada, "cy")
     ada.start()

@@ -80,6 +80,7 @@ def test_the_remote_holds_no_mail_prompt_or_absolute_path(world, ada, bo):
         assert private.encode() not in everything
 
 
+@pytest.mark.slow
 def test_the_trace_is_merged_across_a_persons_devices_alone(world, ada, bo):
     laptop = second_device(world, ada)
     laptop.start(session_id="on-laptop")

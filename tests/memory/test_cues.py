@@ -26,6 +26,7 @@ def ada(ada):
     return ada
 
 
+@pytest.mark.slow
 def test_ids_and_components_in_a_prompt_pull_their_notes(ada, bo):
     def pulled(prompt):
         return [hit["id"] for hit in bo.json("recall", prompt) if hit["named"]]

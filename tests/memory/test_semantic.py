@@ -73,6 +73,7 @@ def test_the_daemon_answers_the_hook_and_words_answer_when_it_does_not(ada):
     assert not gives(ada, BY_MEANING, "app/images")
 
 
+@pytest.mark.slow
 def test_embeddings_are_kept_by_content(ada):
     ada.kdgit("recall", BY_MEANING)
     ada.import_notes({"copy.md": NOTES["images.md"]}, project="_company")

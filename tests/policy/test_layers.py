@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from tests.support.machines import eventually, files_below, write_files
 
 
@@ -50,6 +52,7 @@ def test_a_stronger_layer_replaces_a_weaker_one_unless_that_is_locked(ada):
     assert not ada.refusal("soft-b", cwd=web)
 
 
+@pytest.mark.slow
 def test_the_company_and_the_person_decide_on_a_package(world, ada, bo):
     laptop = world.machine("laptop")
     laptop.run("sh", "-c", ada.json("invite", bo.email)["command"])

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.machines import files_below, write_files
 
 
+@pytest.mark.slow
 def test_prompts_come_at_the_start_in_subagents_after_compaction_and_once_when_changed(ada):
     ada.push(
         {

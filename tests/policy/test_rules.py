@@ -40,6 +40,7 @@ def test_a_first_rule_is_one_command_and_binds_a_teammate_offline(world, ada, bo
     assert (bo.plugin / "hooks/hooks.json").read_bytes() == installed
 
 
+@pytest.mark.slow
 def test_neither_a_member_nor_push_access_changes_a_rule(world, ada, bo):
     rules(ada, pip=NO_PIP)
     assert "takes an admin" in bo.kdgit("rule", "off", "pip", code=1).err
@@ -95,6 +96,7 @@ def test_check_and_the_commit_hook_run_examples_and_catch_slips(ada):
     assert ada.rules() == []
 
 
+@pytest.mark.slow
 def test_line_endings_and_a_bom_change_no_verdict(ada):
     text = json.dumps(NO_PIP, indent=2)
     for saved in (text, text.replace("\n", "\r\n"), "\ufeff" + text.replace("\n", "\r\n")):
@@ -185,6 +187,7 @@ def test_a_program_gets_the_subject_as_one_argument_and_no_shell(ada):
     assert f"['{ada.team}', '{{x}}']" in ada.tool("Bash", command="where")["additionalContext"]
 
 
+@pytest.mark.slow
 def test_a_program_that_hangs_floods_or_is_missing_blocks_nothing(ada):
     hang = (
         "p = os.fork() or os.getpid(); open('pid', 'w').write(str(p)); import time; time.sleep(900)"
@@ -300,6 +303,7 @@ def test_a_shadow_rule_only_logs(ada):
     assert (entry["rule"], entry["outcome"], entry["subject"]) == ("pip", "shadow", "pip install x")
 
 
+@pytest.mark.slow
 def test_a_pause_is_a_persons_is_logged_ends_and_can_be_forbidden(ada, bo):
     rules(ada, pip=NO_PIP, firm={"command": "rm", "deny": "No.", "pausable": False})
     bo.kdgit("sync")

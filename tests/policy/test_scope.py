@@ -17,6 +17,7 @@ def on(ada):
     return after
 
 
+@pytest.mark.slow
 def test_each_mode(on):
     assert on("show") == ["app", "app/sub"]
     assert on("add", "work") == ["app", "app/sub", "work/a", "work/b"]
@@ -36,6 +37,7 @@ def test_what_the_company_always_includes_cannot_be_left_out(on):
     assert on("always", "WORK/B", "--remove") == ["workshop"]
 
 
+@pytest.mark.slow
 def test_a_project_choice_reaches_a_persons_devices_and_no_folder_name_leaves(world, ada, bo, on):
     laptop = world.machine("laptop")
     laptop.run("sh", "-c", ada.json("invite", ada.email)["command"])

@@ -169,6 +169,7 @@ LINES = st.recursive(
 
 @settings(max_examples=150)
 @given(LINES)
+@pytest.mark.slow
 def test_it_finds_what_bash_runs(line):
     with tempfile.TemporaryDirectory() as folder:
         probe, log = Path(folder, "probe"), Path(folder, "log")

@@ -115,6 +115,7 @@ def test_the_example_workflow_builds_from_a_checkout_and_a_pin(world, ada, stage
     host.kdgit("site", "build", site, "--pin", wrong, cwd=checkout, code=1)
 
 
+@pytest.mark.slow
 def test_several_companies_stand_side_by_side(world, ada, site):
     other = world.machine("cy")
     other.kdgit("init", world.bare("other.git"), "--company", "Other Co", "--user", other.email)

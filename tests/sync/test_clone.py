@@ -35,6 +35,7 @@ def test_commits_are_signed_on_a_machine_without_openssh(world, ada, bo):
     assert bo.rendered() == {"app/a": "A"}
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hook_stops_secrets_and_an_agents_policy(ada):
     checkout = ada.clone()
     checkout.commit({"notes/app/a.md": "A", "kdgit.py": "raise SystemExit('ran from the repo')"})

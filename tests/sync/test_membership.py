@@ -1,5 +1,7 @@
 import shlex
 
+import pytest
+
 from kdgit import clock
 from tests.support.machines import files_below
 from tests.support.samples import PNPM, VACUUM, VACUUM_PROMPT
@@ -115,6 +117,7 @@ def test_a_pin_that_the_roster_lacks_is_refused(world, ada):
     assert "does not hold roster version 1" in done.err
 
 
+@pytest.mark.slow
 def test_a_second_team_has_its_own_key_and_nothing_crosses(world, ada, bo):
     ada.put("_company/vacuum", VACUUM)
     zed = world.machine("zed")

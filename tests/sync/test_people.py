@@ -187,6 +187,7 @@ def test_maintainers_and_reserved_folders(world, ada, bo):
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="ssh-keygen is not installed")
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa -b 256", "ecdsa -b 384", "ecdsa -b 521", "rsa"])
+@pytest.mark.slow
 def test_a_persons_own_ssh_key_and_stock_git_work_in_both_directions(world, ada, bo, kind):
     key = bo.home / "id"
     bo.run("ssh-keygen", "-q", "-N", "", "-C", "my key", "-f", key, "-t", *kind.split())

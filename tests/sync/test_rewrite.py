@@ -56,6 +56,7 @@ def test_an_admin_purges_a_secret_and_devices_follow(world, ada, bo, leaked):
 
 
 @pytest.mark.parametrize("how", ["merged", "forced"])
+@pytest.mark.slow
 def test_the_old_history_counts_for_nothing_if_it_comes_back(world, ada, bo, leaked, how):
     stale = bo.clone()
     ada.kdgit("trust", "rewrite", "notes/app/deploy.md")
@@ -108,6 +109,7 @@ def test_a_queued_edit_of_a_purged_text_stays_on_its_machine(world, ada, bo, lea
     assert SECRET not in world.on_remote("log", "-p", "main")
 
 
+@pytest.mark.slow
 def test_work_on_a_history_that_came_back_is_not_overwritten_unasked_or_lost(
     world, ada, bo, leaked
 ):
@@ -123,6 +125,7 @@ def test_work_on_a_history_that_came_back_is_not_overwritten_unasked_or_lost(
     assert not has_secret(bo)
 
 
+@pytest.mark.slow
 def test_the_other_side_of_a_fork_follows_a_rewrite_and_does_not_undo_it(world, ada, bo, leaked):
     before = world.tip()
     bo.kdgit("device", "invite")

@@ -7,6 +7,7 @@ from tests.trust.test_odd_objects import push_raw, twice_listed
 RULE = "company/hooks/x.json"
 
 
+@pytest.mark.slow
 def test_verify_says_who_changed_which_policy_and_when(world, ada, bo):
     ada.clone().publish({RULE: '{"command": "x", "deny": "No."}'})
     bo.put("app/a", "A")
@@ -24,6 +25,7 @@ def test_verify_says_who_changed_which_policy_and_when(world, ada, bo):
     assert bo.json("verify", "--signer", bo.email)["changes"][-1]["path"] == "notes/app/a.md"
 
 
+@pytest.mark.slow
 def test_a_hosts_ci_judges_a_checkout_with_nothing_but_a_pin(world, ada, bo):
     pin, base, ci = ada.json("trust", "pin")["pin"], world.tip(), world.stranger("ci")
     workflow = (PROJECT / "examples/workflows/verify.yml").read_text()
@@ -89,6 +91,7 @@ def test_the_pre_receive_hook_refuses_what_devices_would_hold(world, ada, bo):
     assert (held(ada), ada.rendered()) == ({}, {"app/a": "A", "app/b": "B"})
 
 
+@pytest.mark.slow
 def test_pulling_by_merge_or_rebase_holds_nothing_and_a_hosts_merge_can_be_named(world, ada, bo):
     lines = "".join(f"{n}\n" for n in range(9))
     ada.put("app/a", lines)

@@ -46,6 +46,7 @@ def test_promise_2_an_unsigned_commit_changes_nothing_and_stops_nothing(world, a
     assert (newcomer.rendered(), newcomer.json("held")) == (bo.rendered(), bo.json("held"))
 
 
+@pytest.mark.slow
 def test_promise_1_identity_comes_from_the_key(world, ada, bo):
     other = world.found(world.bare("other.git"), world.machine("mal"))
     checkout = bo.clone()
@@ -56,6 +57,7 @@ def test_promise_1_identity_comes_from_the_key(world, ada, bo):
     assert [v["signer"] for v in ada.json("note", "log", "app/bo")] == [bo.email]
 
 
+@pytest.mark.slow
 def test_promise_2_one_commit_counts_only_where_its_signer_has_the_right(world, ada, bo):
     viewer = world.enrol(ada, "vi", "--role", "viewer")
     bo.clone().publish({"notes/app/a.md": "A", PROJECT: "remotes = []"})
@@ -139,6 +141,7 @@ def test_a_signature_moved_between_parents_does_not_launder(world, ada):
     assert list(held(ada)) == ["notes/app/lie.md"]
 
 
+@pytest.mark.slow
 def test_promise_7_concurrent_edits_have_one_winner_and_status_shows_the_loser(world, ada, bo):
     checkout = bo.clone()
     lost = checkout.commit({"notes/app/a.md": "Short branch"})
@@ -296,6 +299,7 @@ def test_promise_4_a_squash_is_held_until_it_is_approved(world, ada, bo):
     assert (held(bo), bo.rendered()) == ({}, {"app/a": "A"})
 
 
+@pytest.mark.slow
 def test_promise_5_no_date_helps_and_a_promotion_accepts_nothing_earlier(world, ada, bo):
     checkout = bo.clone()
     checkout.publish({"company/prompts/early.md": "Early"})
@@ -365,6 +369,7 @@ def test_a_member_cannot_make_the_roster_unwritable(world, ada, bo, junk):
     assert held(ada).keys() == files.keys()
 
 
+@pytest.mark.slow
 def test_a_maintainers_long_branch_does_not_bring_back_old_remotes(world, ada, bo):
     ada.kdgit("project", "edit", "app", "--maintainer", bo.email)
     checkout = bo.clone()
@@ -377,6 +382,7 @@ def test_a_maintainers_long_branch_does_not_bring_back_old_remotes(world, ada, b
     assert "example.com/acme/new" in ada.json("project", "list")[0]["remotes"]
 
 
+@pytest.mark.slow
 def test_two_admins_on_either_side_of_a_fork_are_both_told_and_can_agree(world, ada, bo):
     cy = world.enrol(ada, "cy", "--role", "admin")
     before = world.tip()
