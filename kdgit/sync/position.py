@@ -31,6 +31,7 @@ class Position:
     def __init__(self, team: Team) -> None:
         self.team = team
         self.store = Store(team.store)
+        self._on_disk: Accepted | None = None
 
     @property
     def pin(self) -> Pin:
@@ -60,7 +61,7 @@ class Position:
         for name, data in (("ledger", ledger), ("accepted", result)):
             cache_file.store(self.team.state / name, data.to_plain())
         files.write_atomic(self.team.pin_file, f"{result.pin}\n".encode())
-        self.accepted = result
+        self.accepted = self._on_disk = result
 
     def preview(self, tip: str) -> Accepted:
         return self.verify(tip, self.pin)[1]
@@ -122,10 +123,9 @@ class Position:
         return result if result and result.held == earlier.held else None
 
     def _stored(self, pin: Pin) -> Accepted | None:
-        known = self.__dict__.get("accepted")
-        if known and known.pin == pin and (self.team.state / "accepted").exists():
-            return self.accepted
-        return self._load("accepted", Accepted.from_plain, pin)
+        if not self._on_disk or self._on_disk.pin != pin:
+            self._on_disk = self._load("accepted", Accepted.from_plain, pin)
+        return self._on_disk
 
     def _ledger_at(self, pin: Pin, tip: str) -> Ledger:
         """Worked out again if it was lost: what a device has seen decides what it refuses."""

@@ -49,6 +49,7 @@ def main(world):
         hook(f"prompt hook, {length}", "UserPromptSubmit", prompt=row["prompt"])
     for number in range(20):
         hook("session start hook", "SessionStart", source="startup")
+        timed("sync, sending a new session's presence", bo, "kdgit", "sync")
         timed("sync, nothing new", bo, "kdgit", "sync")
         timed("search", bo, "kdgit", "search", QUERIES[number % len(QUERIES)])
         timed("note add", ada, "kdgit", "note", "add", f"Lesson {number}", "Restart the worker.")

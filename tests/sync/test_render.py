@@ -7,7 +7,7 @@ import pytest
 from kdgit.home import Team
 from kdgit.runtime import recall, snapshot
 from kdgit.runtime.scope import Place
-from kdgit.sync import render
+from kdgit.sync import cache_file, render
 from kdgit.sync.device import Device
 from tests.support.machines import files_below
 from tests.support.samples import PNPM, VACUUM, VACUUM_PROMPT
@@ -105,3 +105,12 @@ def test_with_very_many_notes_files_are_looked_at_when_a_folder_changes(ada, mon
     file.write_text("By hand")
     monkeypatch.setattr("kdgit.sync.memory._SCAN_SECONDS", 0)
     assert "edited by hand" in ada.kdgit("sync").err and ada.rendered() == notes
+
+
+def test_an_idle_sync_stores_again_what_another_version_verified(ada):
+    stored = [ada.team / "state" / name for name in ("accepted", "ledger")]
+    for file in stored:
+        file.write_bytes(file.read_bytes().replace(b"kdgit ", b"kdgit 0", 1))
+    assert not any(map(cache_file.load, stored))
+    ada.kdgit("sync")
+    assert all(map(cache_file.load, stored))
