@@ -35,7 +35,7 @@ class Store:
 
     @cached_property
     def objects(self) -> "Objects":
-        # Imported late: a sync with nothing new never needs dulwich.
+        # Imported late: dulwich is slow to load, and many commands read no object.
         from kdgit.git.objects import Objects
 
         return Objects(self.path)

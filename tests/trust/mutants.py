@@ -51,7 +51,7 @@ MUTANTS = {
             "if reason := self.commit.parents[1:] == () and self._reason(",
         )
     ],
-    "the latest write wins": [("accepted", "{path: max(writes)", "{path: min(writes)")],
+    "the latest write wins": [("accepted", "{path: max(ledger.", "{path: min(ledger.")],
     "the loser is shown": [
         ("accepted", "return [write for write in newest if ", "return [write for write in [] if ")
     ],
