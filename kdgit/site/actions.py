@@ -18,8 +18,8 @@ _SECONDS = 180
 # What people type comes after the dashes or an =, and so is never taken for an option.
 _COMMANDS = {
     "sync": "sync",
-    "note-put": "note put -- {id} -",
-    "note-rm": "note rm -- {id}",
+    "note-put": "note put -- {id}.md -",  # They take one .md off, and an id may end in another.
+    "note-rm": "note rm -- {id}.md",
     "package-use": "package use -- {name} {choice}",
     "package-set": "package set -- {name} {state}",
     "scope-all": "scope all",

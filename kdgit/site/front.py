@@ -39,7 +39,7 @@ def summary(site: Site) -> Row:
         "tip": source.accepted.pin.tip,
         "counts": {
             "notes": len(site.library.cards),
-            "projects": len(source.view.projects),
+            "projects": len(source.projects),
             "people": len(source.accepted.roster.people),
             "sessions": len(fleet.running(devices)),
         },

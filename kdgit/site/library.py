@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from kdgit.notes.note import Note
 
 _LINK = re.compile(
-    r"\]\(<([^>\n]+)>|\]\(([^)\s]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\]|\n]+)", re.M
+    r"\]\(<([^>\n]+)>|\]\(((?:[^()\s]|\([^()\s]*\))+)"
+    r"|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\]|\n]+)",
+    re.M,
 )
 _PLAIN_ID = re.compile(r"(?!.*(?:/\.|\.html/))[\w./ +-]{1,120}", re.ASCII)
 _FIELDS = (

@@ -21,7 +21,8 @@ Linked = Callable[[str], str | None]
 
 _OUTSIDE = re.compile(r"(?:https?://|mailto:)\S", re.IGNORECASE)
 _IN_TEXT = re.compile(
-    r"\[\[([^\]|\n]+)(?:\|([^\]\n]+))?\]\]|https?://[^\s<>\"]*[^\s<>\".,;:!?)\]']"
+    r"\[\[([^\]|\n]+)(?:\|([^\]\n]+))?\]\]"
+    r"|https?://(?:[^\s<>\"()]|\([^\s<>\"()]*\))+(?<![.,;:!?\]'])"
 )
 _ANCHOR = "s-"
 _LONGEST_HIGHLIGHTED = 20_000
@@ -32,7 +33,7 @@ _LANGUAGES = {alias for _, _, aliases, _, _ in LEXERS.values() for alias in alia
 
 def markdown(text: str, linked: Linked, title: str = "") -> Markup:
     """A first heading that is the `title` is left out, since the page has it."""
-    tokens = _PARSER.parse(text, env := {"linked": linked, "open": [], "anchors": set()})
+    tokens = _PARSER.parse(text, env := {"linked": linked, "open": [], "anchors": {}})
     if tokens[1:] and tokens[0].type == "heading_open" and _slug(_plain(tokens[1])) == _slug(title):
         tokens = tokens[3:]
     return Markup(_PARSER.renderer.render(tokens, _PARSER.options, env))
@@ -95,9 +96,10 @@ class _Renderer(RendererHTML):
 
     def heading_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         anchor = slug = _slug(_plain(tokens[idx + 1]))
-        if anchor in env["anchors"]:
-            anchor = f"{slug}-{sum(each.startswith(slug) for each in env['anchors'])}"
-        env["anchors"].add(anchor)
+        while anchor in env["anchors"]:
+            env["anchors"][slug] += 1
+            anchor = f"{slug}-{env['anchors'][slug]}"
+        env["anchors"][anchor] = 0
         return f'<{_level(tokens[idx])} id="{_ANCHOR}{anchor}">'
 
     def heading_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:

@@ -101,13 +101,20 @@ def _grouped(rows: list[Row], facet: str) -> dict[str, list[Row]]:
 
 def _for_search(site: Site, rows: dict[str, Row]) -> Pages:
     files: dict[int, dict[str, list[object]]] = {}
+    superseded = []
     for id, row in rows.items():
         number = site.library.cards[id]["number"]
+        superseded += [number] * bool(row["is_superseded"])
         mark = "superseded" if row["is_superseded"] else "stale" if row["is_stale"] else ""
         shown = [quote(row["page"]), row["title"], id, row["description"], mark]
         files.setdefault(number // NOTES_IN_A_FILE, {})[str(number)] = shown
-    numbers = (max(files, default=0) + 1) * NOTES_IN_A_FILE
-    about = {"notes": len(rows), "numbers": numbers, "stop": sorted(vocabulary.STOP)}
+    about = {
+        "version": site.source.accepted.pin.tip[:12],
+        "notes": len(rows),
+        "numbers": (max(files, default=0) + 1) * NOTES_IN_A_FILE,
+        "superseded": sorted(superseded),
+        "stop": sorted(vocabulary.STOP),
+    }
     scripts = {f"notes/{number}": notes for number, notes in files.items()} | {"about": about}
     return {
         f"search/{name}.js": Page(digest(data), partial(search_index.script, name, data))

@@ -33,7 +33,7 @@ def pages(site: Site) -> Pages:
     for name in names:
         path = f"policy/packages/{slug(name)}.html"
         found |= site.page(path, "package", partial(_package, source, name), key)
-    for project in (COMPANY, *source.view.projects):
+    for project in (COMPANY, *source.projects):
         path = f"policy/rules/{slug(project)}.html"
         found |= site.page(path, "rules", partial(_rules, source, project), key)
     found |= site.page("policy/people.html", "people", partial(_people, source))
@@ -71,7 +71,7 @@ def _rules(source: Source, project: str) -> Row:
     in_force = {kind: policy.resolve(kind, project) for kind in layout.KINDS[:4]}
     return {
         "project": project,
-        "projects": [COMPANY, *source.view.projects],
+        "projects": [COMPANY, *source.projects],
         "rules": [
             _rule(standing.entry)
             | {

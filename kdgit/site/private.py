@@ -81,7 +81,7 @@ def _session(site: Site, query: Query) -> Row:
 
 def _scope(site: Site, query: Query) -> Row:
     scope = caches.rendered(site.source.team)["scope"]
-    return {"scope": scope, "modes": DESCRIPTIONS, "projects": list(site.source.view.projects)}
+    return {"scope": scope, "modes": DESCRIPTIONS, "projects": site.source.projects}
 
 
 def _edit(site: Site, query: Query) -> Row:
@@ -94,7 +94,7 @@ def _edit(site: Site, query: Query) -> Row:
         "blob": blob,
         "text": source.text(blob) if blob else _NEW_NOTE,
         "back": site.library.cards[id]["page"] if id else "memory/all/index.html",
-        "projects": [*source.view.projects, COMPANY],
+        "projects": [*source.projects, COMPANY],
     }
 
 
@@ -108,7 +108,10 @@ def _chat(site: Site, query: Query) -> Row:
     circle, trouble = site.source.circle, None
     device, session = orders.own_session(circle, query.get("id", ""))
     if device == circle.own:
-        lines = chat.lines(circle, session, with_tools=True)
+        try:
+            lines = chat.lines(circle, session, with_tools=True)
+        except KdgitError as error:  # It can be written to before it has a transcript.
+            lines, trouble = [], f"There is nothing to show yet. {error.cause}"
     else:
         lines = chat.received(circle, session) or []
         trouble = _keep_open(circle, session) or (

@@ -34,6 +34,9 @@ def terms_of(note: "Note") -> dict[str, int]:
     title = words.terms(note.title)
     # One or two typed letters find titles, as their longer words are in other buckets.
     found |= {start: 1 for term in title for start in (term[:1], term[:2]) if start not in found}
+    found |= {
+        term[-1]: 1 for term in title if words.is_unspaced(term[-1]) and term[-1] not in found
+    }
     fields = {"project": note.project, "component": note.component, "kind": note.kind}
     fields["severity"] = SEVERITIES[note.severity]
     found |= {f"{name}:{words.fold(value).replace(' ', '-')}": 1 for name, value in fields.items()}

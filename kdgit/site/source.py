@@ -45,6 +45,10 @@ class Source:
         }
 
     @cached_property
+    def projects(self) -> list[str]:
+        return sorted(path.split("/")[1] for path in self.files if paths.is_project_file(path))
+
+    @cached_property
     def ledger(self) -> Ledger:
         return self.device.position.ledger()
 

@@ -22,7 +22,9 @@ def pages(site: Site) -> Pages:
     hours = [(file.name, files.stamp(file)) for file in sorted(source.team.live.glob("usage/*"))]
     if has_own := source.circle.shares_usage and not source.is_live:
         scanning.catch_up(source.team, USAGE)
-    key = digest(days, hours, has_own and files.stamp(USAGE.path(source.team)))
+    key = digest(
+        days, hours, source.accepted.pin.version, has_own and files.stamp(USAGE.path(source.team))
+    )
     context = {"is_asked_for": source.view.asks_for_usage}
     data = {"usage-data.js": Page(key, partial(_script, source))}
     return data | site.page("usage.html", "usage", context.copy)

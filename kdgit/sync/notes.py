@@ -44,6 +44,8 @@ class Gate:
 
     def problem(self, id: str, data: bytes | None) -> str | None:
         path, device = paths.note_path(id), self.device
+        if data is not None and id.endswith("/"):
+            return "it names a folder; add a name after the last /"
         if problem := paths.problem(path) or validity.problem(path, data):
             return problem
         if problem := rights.problem(device.accepted.roster, device.key.public, path):

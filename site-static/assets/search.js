@@ -4,18 +4,19 @@
 (() => {
   const BUCKETS = 256, NOTES_IN_A_FILE = 32, SHOWN = 8;
   const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\u{20000}-\u{3ffff}]+/gu;
-  const FILTER = /\b(?:project|component|kind|severity):\S+/g;
+  const FILTER = /\b(?:project|component|kind|severity): *\S*/g;
   const { element } = kdgit;
   const input = document.getElementById("search"), results = document.getElementById("results");
   const files = new Map();
   let newest = 0;
 
-  function file(name) {
-    if (!files.has(name)) files.set(name, kdgit.load(name, `search/${name}.js`));
+  // The version keeps a browser's cache from mixing the files of two builds.
+  function file(name, version) {
+    if (!files.has(name)) files.set(name, kdgit.load(name, `search/${name}.js?${version}`));
     return files.get(name);
   }
 
-  const fold = (text) => text.toLowerCase().replaceAll("ß", "ss").normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC");
+  const fold = (text) => text.toLowerCase().replaceAll("ß", "ss").replaceAll("ς", "σ").normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC");
 
   function inPairs(run) {
     const letters = [...run];
@@ -23,9 +24,10 @@
   }
 
   function wordsOf(query, stop) {
-    const words = fold(query).replace(FILTER, " ").replace(UNSPACED, inPairs).match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+    const words = fold(query).replace(FILTER, " ").replace(/[^\p{L}\p{N}\p{M}]+/gu, " ").replace(UNSPACED, inPairs).match(/\S+/g) ?? [];
+    const filters = (fold(query).match(FILTER) ?? []).map((filter) => filter.replaceAll(" ", ""));
     const telling = words.filter((word) => !stop.includes(word));
-    return [...new Set([...(fold(query).match(FILTER) ?? []), ...(telling.length ? telling : words)])].slice(0, 12);
+    return [...new Set([...filters, ...(telling.length ? telling : words)])].slice(0, 12);
   }
 
   const bucketOf = (word) => [...word].slice(0, 3).reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 65521, 0) % BUCKETS;
@@ -33,9 +35,9 @@
 
   // By note's number, how much its best word that begins so counts. One letter can match most notes.
   async function matches(word, about) {
-    const terms = await file(`words/${bucketOf(word)}`), stem = stemOf(word), weights = new Float32Array(about.numbers);
+    const terms = await file(`words/${bucketOf(word)}`, about.version), stem = stemOf(word), weights = new Float32Array(about.numbers);
     let holders = 0;
-    for (const term in terms) {
+    for (const term of word.includes(":") && word in terms ? [word] : Object.keys(terms)) {
       if (!term.startsWith(stem) || (term.includes(":") !== word.includes(":"))) continue;
       const closeness = term === word ? 1 : term.length <= stem.length + 3 ? 0.8 : 0.6;
       const postings = JSON.parse(`[${terms[term]}]`);
@@ -49,13 +51,14 @@
   }
 
   // The best of the notes that match every word, and how many do.
-  function rank(all, numbers) {
-    const best = [];
+  function rank(all, about) {
+    const best = [], superseded = new Set(about.superseded);
     let total = 0;
-    for (let note = 0; note < numbers && all.length; note++) {
+    for (let note = 0; note < about.numbers && all.length; note++) {
       let score = 0, at = 0;
       for (; at < all.length && all[at].weights[note]; at++) score += all[at].weights[note] * all[at].rarity;
       if (at < all.length) continue;
+      if (superseded.has(note)) score /= 1000;
       if (++total > SHOWN && score <= best[SHOWN - 1].score) continue;
       best.push({ note, score });
       best.sort((a, b) => b.score - a.score).splice(SHOWN);
@@ -64,11 +67,14 @@
   }
 
   async function search(query) {
-    const about = await file("about"), words = wordsOf(query, about.stop);
-    const { best, total } = rank(await Promise.all(words.map((word) => matches(word, about))), about.numbers);
-    const notes = await Promise.all(best.map(async ({ note }) => (await file(`notes/${Math.floor(note / NOTES_IN_A_FILE)}`))[note]));
-    const isOld = (note) => note[4] === "superseded";
-    return { words, total, notes: notes.filter(Boolean).sort((a, b) => isOld(a) - isOld(b)) };
+    const about = await file("about", Date.now()), words = wordsOf(query, about.stop);
+    const all = await Promise.all(words.map((word) => matches(word, about)));
+    let { best, total } = rank(all, about);
+    // The index lacks the first letters of most words, and stop words, so wait for the rest of this one.
+    const last = words.at(-1), isBegun = words.length > 1 && fold(query).endsWith(last);
+    if (!total && isBegun && (/^\w\w?$/.test(last) || about.stop.some((word) => word.startsWith(last)))) ({ best, total } = rank(all.slice(0, -1), about));
+    const notes = await Promise.all(best.map(async ({ note }) => (await file(`notes/${Math.floor(note / NOTES_IN_A_FILE)}`, about.version))[note]));
+    return { words, total, notes: notes.filter(Boolean) };
   }
 
   function marked(text, words) {
@@ -105,7 +111,7 @@
     search("s").then(({ words }) => marked("s s", words), () => {}); // A first search is slow, so make it before the first key.
     update();
   });
-  addEventListener("click", (event) => (results.hidden ||= !input.parentElement.contains(event.target)));
+  for (const kind of ["click", "focusin"]) addEventListener(kind, (event) => (results.hidden ||= !input.parentElement.contains(event.target)));
   addEventListener("keydown", (event) => {
     if (event.key === "/" && !event.target.matches("input, textarea, select")) {
       event.preventDefault();
@@ -113,6 +119,7 @@
     }
   });
   input.parentElement.addEventListener("keydown", (event) => {
+    if (event.isComposing) return;
     const stops = [input, ...results.querySelectorAll("a")], step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();

@@ -43,13 +43,13 @@
   const largestFirst = (found) => [...found].sort((a, b) => total(b[1], "output") - total(a[1], "output"));
   const mostly = (rows, labelOf) => sums.ranked(sums.groups(rows, labelOf), "requests")[0];
 
-  function setZoom(range) {
+  function setZoom(range, options) {
     const [from, to] = range ? [Math.floor(range[0]), Math.min(Math.ceil(range[1]), now())] : [];
     zoom = from < to ? [Math.max(from, Math.min(earliest(), presetRange()[0], to - 1)), to] : null;
-    draw();
+    draw(options);
   }
 
-  function draw() {
+  function draw({ isTyped } = {}) {
     const grouping = byId("grouping").value, labelOf = GROUPINGS[grouping], person = byId("person").value;
     const own = everything.filter((row) => !person || row.person === person);
     const range = zoom ?? presetRange(), rows = sums.within(own, range);
@@ -60,7 +60,9 @@
     const folded = (label) => (given.has(label) ? label : OTHER);
 
     for (const button of byId("presets").children) button.ariaPressed = button.textContent === preset && !zoom;
-    [byId("from").value, byId("to").value] = [charts.stamp(range[0]), charts.stamp(range[1] - 1)];
+    for (const [id, hour] of [["from", range[0]], ["to", range[1] - 1]]) {
+      if (!isTyped && byId(id) !== document.activeElement) byId(id).value = charts.stamp(hour); // Not while a date is being typed.
+    }
     byId("zoom-reset").disabled = !zoom;
     drawSums(rows);
     drawBars(rows, range, (row) => folded(labelOf(row)), colourOf, grouping);
@@ -166,7 +168,7 @@
   offer("number", Object.keys(NUMBERS).map((name) => [name]));
   byId("from").onchange = byId("to").onchange = () => {
     const [from, to] = [byId("from").valueAsNumber / 36e5, byId("to").valueAsNumber / 36e5 + 24];
-    if (0 < from && from < to) setZoom([from, to]);
+    if (0 < from && from < to) setZoom([from, to], { isTyped: true });
   };
   byId("zoom-reset").onclick = () => setZoom(null);
   byId("zoom-out").onclick = () => {

@@ -9,7 +9,7 @@ _TIMER = """() => {
   const { load } = kdgit;
   window.times = [];
   window.loaded = [];
-  kdgit.load = (name, file) => (loaded.push(file), load(name, file));
+  kdgit.load = (name, file) => (loaded.push(file.split("?")[0]), load(name, file));
   input.addEventListener("keydown", (event) => (window.pressed = event.timeStamp));
   new MutationObserver(() => requestAnimationFrame(() => times.push(performance.now() - pressed)))
     .observe(results, { attributeFilter: ["data-query"] });

@@ -49,6 +49,27 @@ def test_search_links_and_diffs_by_keyboard(ada, staged, site, page):
     expect(page.locator(":target")).to_have_text("Why")
 
 
+def test_search_as_people_type(ada, site, page):
+    ada.kdgit("project", "add", "app-server", cwd=ada.checkout("server", "git@example.com:s.git"))
+    ada.import_notes({"s.md": "# Server broker"}, project="app-server")
+    ada.import_notes(
+        {f"b{n}.md": f"---\nsupersedes: b{n - 1}\n---\n# Choose broker {n}" for n in range(10)}
+        | {"greek.md": "# Λάθος", "lock.md": "# 数据库死锁\n\nユーザー・アカウント in postgres"}
+    )
+    ada.kdgit("site", "build", site)
+    visit(page, site, "index.html")
+    assert found(page, "choose broker")[0] == "Choose broker 9"
+    assert "Server broker" not in found(page, "project:app broker")
+    for query in ("server project:", "project: app-server", "server betw"):
+        assert found(page, query) == ["Server broker"]
+    assert found(page, "server zeb") == []
+    assert found(page, "ΛΑΘΟΣ") == ["Λάθος"]
+    for query in ("锁", "「ユーザー・アカウント」", "死锁 po"):
+        assert found(page, query) == ["数据库死锁"]
+    page.focus("#theme")
+    expect(page.locator("#results")).to_be_hidden()
+
+
 def test_usage_zooms_sorts_and_keeps_its_colours(ada, staged, site, page):
     ada.kdgit("site", "build", site)
     visit(page, site, "usage.html")
@@ -70,6 +91,8 @@ def test_usage_zooms_sorts_and_keeps_its_colours(ada, staged, site, page):
     assert legend() and dict(legend()).items() <= colours.items()
     page.click("#zoom-out"), page.click("#zoom-reset")
     expect(requests).to_have_text(whole)
+    page.locator("#from").press_sequentially("01022026")
+    expect(page.locator("#from")).to_have_value("2026-01-02")
     for preset in ("24h", "All"):
         page.click(f"#presets >> text={preset}")
         assert dict(legend()).items() <= colours.items()

@@ -140,3 +140,24 @@ def test_markdown_gives_only_harmless_tags():
         assert tag in "p a span pre code h2 table thead tbody tr th td".split()
         assert set(given) <= {"href", "rel", "class", "id", "tabindex"}
         assert given.get("href", "https://").startswith("https://")
+
+
+def test_addresses_keep_their_parentheses_and_repeated_headings_are_counted():
+    text = "# A\n# A b\n# A\n# A\n\n(See https://x.test/Lock_(db).) Or (https://x.test/a), once."
+    tags = Tags(markup.markdown(text, lambda _: None)).found
+    assert [given["id"] for tag, given in tags if tag == "h2"] == ["s-a", "s-a-b", "s-a-1", "s-a-2"]
+    addresses = [given["href"] for tag, given in tags if tag == "a"]
+    assert addresses == ["https://x.test/Lock_(db)", "https://x.test/a"]
+
+
+@pytest.mark.slow
+def test_a_rebuild_follows_removals_and_shows_nothing_unpublished(world, ada, staged, site):
+    ada.import_notes({"a.md": "# A\n\n[b](b(1).md)", "b(1).md": "# B"})
+    ada.kdgit("site", "build", site)
+    ada.kdgit("note", "rm", "app/b(1)"), ada.kdgit("people", "remove", "bo@example.com")
+    with world.offline():
+        ada.kdgit("project", "add", "unsent", cwd=ada.checkout("unsent", "git@example.com:u.git"))
+    ada.kdgit("site", "build", site), ada.kdgit("site", "build", fresh := world.root / "fresh")
+    require_whole(site)
+    assert (site / "usage-data.js").read_bytes() == (fresh / "usage-data.js").read_bytes()
+    assert b"unsent" not in b"".join(files_below(fresh).values())

@@ -48,6 +48,13 @@ def test_notes_are_written_merged_and_removed(ada, bo, url, page):
     press(page, "text=Remove", "Removed")
     assert ada.ids("note", "list") == ["app/x"]
 
+    page.goto(f"{url}edit.html")
+    page.fill("[name=name]", "x/")
+    press(page, "text=Publish", "names a folder")
+    page.fill("[name=name]", "x.md.md")
+    press(page, "text=Publish", "Published app/x.md")
+    assert ada.rendered()["app/x"] == "# Clash\n"
+
 
 def test_packages_scope_and_messages(ada, bo, url, page):
     page.goto(f"{url}policy/index.html")
