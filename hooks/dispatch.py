@@ -4,13 +4,15 @@ It is passed as text because Python exits with 2 when a script is missing, and a
 "block this". For the same reason a kdgit that was removed is no error.
 
 Listing folders is a large part of a hook's time. So the two empty packages are made here and not
-searched for, and the small folder of C modules is searched first. It ends without tearing Python
-down, which would add a tenth.
+searched for, and the small folder of C modules is searched first. It ends too soon for garbage to
+matter, and without tearing Python down, which would add a tenth.
 """
 
+import gc
 import posix
 import sys
 
+gc.disable()
 sys.path.reverse()
 for name in ("kdgit", "kdgit.runtime"):
     sys.modules[name] = type(sys)(name)

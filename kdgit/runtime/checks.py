@@ -69,7 +69,7 @@ def guard_home(turn: "Turn", place: "Place") -> None:
 def gate_writes(turn: "Turn", place: "Place") -> None:
     if place.checks(READ_GATE):
         if turn.calls[0].shell_line:
-            turn.session.write("swept", ".")
+            turn.session.stamp("swept")
         if writing := list(filter(may_write, turn.calls)):
             from kdgit.runtime import governed
 

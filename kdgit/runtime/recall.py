@@ -176,16 +176,24 @@ class _Ranking:
     def _candidates(self, count: int) -> list[int]:
         """The best notes by the rarest words alone, which bounds the work for any prompt."""
         telling = {stem: t for stem, t in self.terms.items() if t.holders and t.weight}
-        scores: dict[int, float] = {}
+        chosen: list[tuple[str, float]] = []
         budget = _POSTINGS_BUDGET
         for stem in sorted(telling, key=lambda stem: (telling[stem].holders, stem)):
             term = telling[stem]
             budget -= term.holders
-            if budget < 0 and scores:
+            if budget < 0 and chosen:
                 break
-            for note, strength in self._rows("note, strength FROM postings", [stem]):
-                scores[note] = scores.get(note, 0) + term.rarity * term.weight * strength
-        return self._best_of(scores, count)
+            chosen.append((stem, term.rarity * term.weight))
+        if not chosen:
+            return []
+        rows = self.database.execute(
+            f"WITH asked (stem, worth) AS (VALUES {','.join(['(?, ?)'] * len(chosen))}) "
+            "SELECT note FROM asked CROSS JOIN postings USING (stem) "
+            f"WHERE project IN ({self.projects}) "
+            "GROUP BY note ORDER BY sum(worth * strength) DESC, note LIMIT ?",
+            [*(value for pair in chosen for value in pair), count],
+        )
+        return [note for (note,) in rows]
 
     def _best_of(self, scores: dict[int, float], count: int) -> list[int]:
         return sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:count]

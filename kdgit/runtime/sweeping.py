@@ -22,7 +22,7 @@ def sweep(turn: "Turn", place: "Place", folder: "Governed") -> None:
         since = posix.stat(turn.session.file("swept")).st_mtime_ns
     except FileNotFoundError:
         since = 0
-    turn.session.write("swept", ".")
+    turn.session.stamp("swept")
     found: dict[str, int] = {}
     files = walk(folder)
     for path, changed in files:

@@ -77,6 +77,10 @@ class Session:
     def add(self, kind: str, text: str) -> None:
         self.write(kind, text, posix.O_APPEND)
 
+    def stamp(self, kind: str) -> None:
+        """Only the file's time counts. Truncating it would cost more than the write."""
+        self.write(kind, ".", flags=0)
+
     def write(self, kind: str, text: str, flags: int = posix.O_TRUNC) -> None:
         """A full disk must cost the session neither its notes nor a refusal."""
         try:
